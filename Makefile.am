@@ -1,0 +1,59 @@
+## One makefile, assembled from a local.am in each folder. A fragment gives paths from the top and
+## adds to the variables below with +=. A target with flags of its own repeats $(AM_CPPFLAGS) or
+## $(AM_CXXFLAGS) in them.
+##
+##   MPI_CPPFLAGS, MPI_LIBS, MPIRUN         Open MPI's public interface
+##   OMPI_INTERNAL_CPPFLAGS                 its internal headers as well; for C only
+##   MPIFC, if HAVE_MPI_F08                 its Fortran wrapper
+##   CUDA_CPPFLAGS, CUDART_LIBS, CUDA_MAJOR the CUDA headers and shared runtime
+##   GTEST_CFLAGS, GTEST_LIBS, if HAVE_GTEST
+##
+## Kernels: NAME.cu becomes NAME.fatbin and then NAME_image.c, which defines rondo_kernel_image[].
+## List the .cu in EXTRA_DIST, the _image.c in nodist_*_SOURCES, and both products in CLEANFILES.
+## CUDA programs: list the .cu in *_SOURCES, with *_LINK = $(CXXLINK) and
+## *_LDADD = $(MPI_LIBS) $(CUDART_LIBS).
+## Tests: a program or a .sh script, which exits with 77 to skip. A script learns about the build
+## from $RONDO_BUILD_DIR/tests/environment.sh.
+
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(top_srcdir)/src -I$(top_builddir)
+AM_CFLAGS = $(RONDO_CFLAGS)
+AM_CXXFLAGS = $(RONDO_CXXFLAGS)
+
+mcadir = $(libdir)/openmpi
+mca_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+check_SCRIPTS =
+check_DATA =
+noinst_HEADERS =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE build-aux/ompi-stand-in
+
+TESTS =
+TEST_EXTENSIONS = .sh
+AM_TESTS_ENVIRONMENT = export RONDO_BUILD_DIR='$(abs_top_builddir)';
+
+include build-aux/cuda.am
+include src/local.am
+include src/tools/local.am
+include tests/simcuda/local.am
+include tests/unit/local.am
+include tests/mpi/local.am
+include tests/install/local.am
+include examples/local.am
+include contrib/local.am
+include man/local.am
+
+## Open MPI opens the .so itself and has no use for libtool's description of it.
+install-data-hook:
+	rm -f '$(DESTDIR)$(mcadir)/mca_coll_rondo.la'
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(mcadir)/mca_coll_rondo.so'

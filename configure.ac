@@ -1,0 +1,35 @@
+AC_PREREQ([2.69])
+AC_INIT([Rondo], [0.1.0])
+AC_CONFIG_SRCDIR([src/local.am])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+# The makefiles are written for GNU make.
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+LT_INIT([disable-static])
+
+RONDO_COMPILERS
+RONDO_MPI
+RONDO_MPI_FORTRAN
+RONDO_OMPI_INTERNALS
+RONDO_CUDA
+RONDO_GTEST
+
+AC_CONFIG_HEADERS([config.h])
+AC_CONFIG_FILES([Makefile tests/environment.sh])
+AC_OUTPUT
+
+AS_ECHO(["
+Rondo $PACKAGE_VERSION
+  component    $(eval "eval echo \"$libdir\"")/openmpi/mca_coll_rondo.so
+  compilers    $CC, $CXX
+  Open MPI     $rondo_ompi_version ($MPICC)
+  its headers  $rondo_ompi_headers
+  CUDA         $rondo_cuda_version ($NVCC)
+  kernels for  $rondo_cuda_archs, and PTX for the last
+  GoogleTest   $rondo_have_gtest
+  mpi_f08      $rondo_have_mpi_f08
+"])

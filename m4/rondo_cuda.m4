@@ -1,0 +1,103 @@
+# RONDO_CUDA
+# Substitutes NVCC, NVCC_FLAGS, CUDA_MAJOR, CUDA_CPPFLAGS, CUDA_LIBDIR and CUDART_LIBS.
+AC_DEFUN([RONDO_CUDA], [
+  AC_ARG_WITH([cuda],
+    [AS_HELP_STRING([--with-cuda=DIR],
+      [the CUDA Toolkit (default: that of nvcc on PATH, then CUDA_HOME, then /usr/local/cuda)])])
+  AC_ARG_VAR([NVCC], [CUDA compiler])
+  AC_ARG_VAR([NVCCFLAGS], [extra flags for the CUDA compiler])
+  AC_ARG_VAR([CUDAHOSTCXX], [host compiler for the CUDA compiler (default: CXX)])
+
+  rondo_cuda_path=$PATH:${CUDA_HOME:+$CUDA_HOME/bin:}/usr/local/cuda/bin
+  AS_IF([test "${with_cuda:-yes}" != yes], [
+    RONDO_ABSOLUTE_DIR([with_cuda], [--with-cuda])
+    rondo_cuda_path=$with_cuda/bin
+  ])
+  AC_PATH_PROG([NVCC], [nvcc], [], [$rondo_cuda_path])
+  AS_IF([test -z "$NVCC"], [AC_MSG_ERROR([there is no nvcc in $rondo_cuda_path.
+Install the CUDA Toolkit (no GPU or driver is needed), or give its prefix with --with-cuda=DIR.])])
+
+  AC_MSG_CHECKING([for the CUDA version])
+  rondo_cuda_version=$($NVCC --version | sed -n 's/.*release \([[0-9]][[0-9.]]*\).*/\1/p')
+  AC_MSG_RESULT([${rondo_cuda_version:=unknown}])
+  AC_SUBST([CUDA_MAJOR], [${rondo_cuda_version%%.*}])
+  AS_IF([test "$CUDA_MAJOR" = unknown || test "$CUDA_MAJOR" -lt 12],
+    [AC_MSG_ERROR([the CUDA version of $NVCC is $rondo_cuda_version, and Rondo needs 12 or later.
+Give the prefix of a newer toolkit with --with-cuda=DIR.])])
+
+  _RONDO_CUDA_RUNTIME
+  _RONDO_CUDA_ARCHS
+  _RONDO_CUDA_COMPILER
+])
+
+AC_DEFUN([_RONDO_CUDA_RUNTIME], [
+  rondo_cuda_home=$(dirname "$(dirname "$(readlink -f "$(command -v "$NVCC")")")")
+  CUDA_LIBDIR=
+  for rondo_dir in lib64 lib "lib/$host_cpu-linux-gnu"; do
+    AS_IF([test -f "$rondo_cuda_home/$rondo_dir/libcudart.so"],
+      [CUDA_LIBDIR=$rondo_cuda_home/$rondo_dir; break])
+  done
+  AS_IF([test -z "$CUDA_LIBDIR" || test ! -f "$rondo_cuda_home/include/cuda.h"],
+    [AC_MSG_ERROR([the CUDA Toolkit in $rondo_cuda_home lacks libcudart.so or include/cuda.h.
+Install the CUDA runtime's development files, or name a whole toolkit with --with-cuda=DIR.])])
+
+  CUDA_CPPFLAGS= CUDART_LIBS=
+  RONDO_ADD_INCLUDE_DIR([CUDA_CPPFLAGS], [$rondo_cuda_home/include])
+  RONDO_ADD_LIBRARY_DIR([CUDART_LIBS], [$CUDA_LIBDIR])
+  AC_SUBST([CUDA_CPPFLAGS])
+  AC_SUBST([CUDA_LIBDIR])
+  AC_SUBST([CUDART_LIBS], ["$CUDART_LIBS -lcudart"])
+])
+
+# Sets rondo_cuda_archs, in ascending order, and rondo_gencode.
+AC_DEFUN([_RONDO_CUDA_ARCHS], [
+  AC_ARG_WITH([cuda-arch],
+    [AS_HELP_STRING([--with-cuda-arch=LIST],
+      [GPU architectures, such as 8.0,9.0 or sm_90a (default: one of each generation)])])
+
+  AC_MSG_CHECKING([for GPU architectures])
+  rondo_known_archs=$($NVCC --list-gpu-code | sed 's/sm_//' | sort -n | xargs)
+  AS_IF([test "${with_cuda_arch:-yes}" = yes], [
+    # Code for X.0 runs on every X.Y. CUDA 13 has dropped 7.0 but not 7.5.
+    rondo_cuda_archs=$(printf '%s\n' $rondo_known_archs | grep -E -x '70|75|80|90|100|120' |
+      xargs | sed 's/^70 75/70/')
+  ], [
+    rondo_cuda_archs=$(AS_ECHO(["$with_cuda_arch"]) | tr -s ',; ' '\n' |
+      sed 's/^sm_//; s/\.//' | sort -u | sort -n | xargs)
+  ])
+  AC_MSG_RESULT([$rondo_cuda_archs])
+
+  rondo_gencode=
+  for rondo_arch in ${rondo_cuda_archs:-none}; do
+    rondo_base_arch=${rondo_arch%[[af]]}
+    AS_CASE([" $rondo_known_archs "], [*" $rondo_base_arch "*], [],
+      [AC_MSG_ERROR([CUDA $rondo_cuda_version cannot compile for the architecture '$rondo_arch'.
+Give --with-cuda-arch=LIST some of these: $rondo_known_archs.])])
+    rondo_gencode="$rondo_gencode -gencode arch=compute_$rondo_arch,code=sm_$rondo_arch"
+  done
+  # PTX lets the driver compile the kernels for a later GPU.
+  rondo_gencode="$rondo_gencode -gencode arch=compute_$rondo_base_arch,code=compute_$rondo_base_arch"
+])
+
+AC_DEFUN([_RONDO_CUDA_COMPILER], [
+  # nvcc takes a single program, so a launcher such as ccache and any options are dropped.
+  AS_IF([test -z "$CUDAHOSTCXX"], [
+    for rondo_word in $CXX; do
+      AS_CASE([$rondo_word], [-*], [break], [CUDAHOSTCXX=$rondo_word])
+    done
+  ])
+  NVCC_FLAGS="-ccbin $CUDAHOSTCXX -std=c++17 -Wno-deprecated-gpu-targets$rondo_gencode"
+  AS_IF([test "$enable_werror" = yes], [NVCC_FLAGS="$NVCC_FLAGS -Werror all-warnings"])
+  AC_SUBST([NVCC_FLAGS])
+
+  AC_MSG_CHECKING([whether $NVCC compiles a kernel])
+  AS_ECHO(['__global__ void twice(float* x) { *x *= 2; }']) >conftest.cu
+  AS_IF([$NVCC $NVCC_FLAGS $NVCCFLAGS -fatbin -o conftest.fatbin conftest.cu >conftest.err 2>&1],
+    [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AC_MSG_ERROR([CUDA $rondo_cuda_version cannot compile a kernel with $($CUDAHOSTCXX --version | sed 1q):
+$(sed 10q conftest.err)
+If the host compiler or C library is too new for it, name an older compiler with
+CUDAHOSTCXX=PROGRAM or a newer toolkit with --with-cuda=DIR.])])
+  rm -f conftest.cu conftest.fatbin conftest.err
+])

@@ -1,0 +1,22 @@
+# RONDO_ADD_INCLUDE_DIR(VARIABLE, DIR)
+# Naming /usr/include with -isystem would break the C++ library's #include_next.
+AC_DEFUN([RONDO_ADD_INCLUDE_DIR], [
+  AS_IF([test "$2" != /usr/include], [$1="$$1 -isystem $2"])
+])
+
+# RONDO_ADD_LIBRARY_DIR(VARIABLE, DIR)
+# Outside the system's directories, also records DIR as a RUNPATH. Unlike an RPATH it yields to
+# LD_LIBRARY_PATH, which is how the tests put the simulated CUDA runtime in place.
+AC_DEFUN([RONDO_ADD_LIBRARY_DIR], [
+  $1="$$1 -L$2"
+  AS_CASE([$2],
+    [/usr/lib | /usr/lib64 | /usr/lib/*-linux-gnu | /usr/lib/*-linux-gnu/openmpi/lib], [],
+    [$1="$$1 -Wl,--enable-new-dtags -Wl,-rpath,$2"])
+])
+
+# RONDO_ABSOLUTE_DIR(VARIABLE, OPTION)
+# Makes the directory that the user gave to OPTION absolute, or stops if there is none.
+AC_DEFUN([RONDO_ABSOLUTE_DIR], [
+  AS_IF([test -d "$$1"], [$1=$(cd "$$1" && pwd)],
+    [AC_MSG_ERROR([$2=DIR needs a directory, and '$$1' is not one.])])
+])
