@@ -1,0 +1,65 @@
+// The entry points of the kernels. None of them ever waits for another process.
+#include "cuda/kernels/combine.h"
+#include "cuda/kernels/reshape.h"
+
+namespace rondo::kernels {
+namespace {
+
+struct GlobalMemory {
+  template <class T>
+  static RONDO_KERNEL_CODE T* at(uint64_t address) {
+    T* pointer = reinterpret_cast<T*>(address);
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(pointer));
+#endif
+    return pointer;
+  }
+  template <class T>
+  static RONDO_KERNEL_CODE T read(uint64_t address) {
+    return *at<T>(address);
+  }
+  template <class T>
+  static RONDO_KERNEL_CODE void write(uint64_t address, const T& value) {
+    *at<T>(address) = value;
+  }
+};
+
+__device__ __forceinline__ void announce(const Completion& completion) {
+  if (completion.ticket == 0) return;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  if (gridDim.x > 1) {
+    // This block's writes come before its count, and so before the last block's system fence.
+    __threadfence();
+    auto* finished = reinterpret_cast<unsigned*>(completion.finished_blocks);
+    if (atomicInc(finished, gridDim.x - 1) != gridDim.x - 1) return;
+  }
+  __threadfence_system();
+  *reinterpret_cast<volatile uint64_t*>(completion.flag) = completion.ticket;
+}
+
+}  // namespace
+
+#define RONDO_KERNEL \
+  extern "C" __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor) void
+
+#define RONDO_DEFINE_COMBINE(op, element)                                                   \
+  RONDO_KERNEL rondo_##op##_##element(const __grid_constant__ CombineBatch batch) {         \
+    for_each_tile(batch, blockIdx.x, gridDim.x, [&](const CombineJob& job, unsigned tile) { \
+      combine<GlobalMemory, Operator::k##op, element>(batch, job, tile, threadIdx.x);       \
+    });                                                                                     \
+    announce(batch.completion);                                                             \
+  }
+RONDO_COMBINE_KERNELS(RONDO_DEFINE_COMBINE)
+
+RONDO_KERNEL rondo_reshape(const __grid_constant__ ReshapeBatch batch) {
+  for_each_tile(batch, blockIdx.x, gridDim.x, [&](const ReshapeJob& job, unsigned tile) {
+    reshape<GlobalMemory>(job, tile, threadIdx.x);
+  });
+  announce(batch.completion);
+}
+
+// What rondo-bench times as the launch floor.
+extern "C" __global__ void rondo_empty() {}
+
+}  // namespace rondo::kernels

@@ -1,0 +1,114 @@
+// MPI's predefined operators on the types that a GPU can hold.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include <cstdint>
+#include <type_traits>
+
+#include "cuda/kernels/batch.h"
+
+namespace rondo::kernels {
+
+struct Half {
+  uint16_t bits;
+};
+
+template <class T>
+struct Complex {
+  T real;
+  T imaginary;
+};
+
+template <class Value, class Index>
+struct Pair {
+  Value value;
+  Index index;
+};
+
+using Int8 = int8_t;
+using Int16 = int16_t;
+using Int32 = int32_t;
+using Int64 = int64_t;
+using Uint8 = uint8_t;
+using Uint16 = uint16_t;
+using Uint32 = uint32_t;
+using Uint64 = uint64_t;
+using Float = float;
+using Double = double;
+using HalfComplex = Complex<Half>;
+using FloatComplex = Complex<float>;
+using DoubleComplex = Complex<double>;
+using ShortInt = Pair<int16_t, int32_t>;
+using IntInt = Pair<int32_t, int32_t>;
+using LongInt = Pair<int64_t, int32_t>;
+using FloatInt = Pair<float, int32_t>;
+using DoubleInt = Pair<double, int32_t>;
+using FloatFloat = Pair<float, float>;
+using DoubleDouble = Pair<double, double>;
+
+// The type to compute in. Narrow integers must not be promoted to int, whose overflow is undefined.
+template <class T>
+RONDO_KERNEL_CODE auto widen(T value) {
+  if constexpr (std::is_same_v<T, Half>) {
+    return __half2float(__half(__half_raw{value.bits}));
+  } else if constexpr (std::is_unsigned_v<T> && sizeof(T) < sizeof(uint32_t)) {
+    return static_cast<uint32_t>(value);
+  } else {
+    return value;
+  }
+}
+
+template <class T, class Wide>
+RONDO_KERNEL_CODE T narrow(Wide value) {
+  if constexpr (std::is_same_v<T, Half>) {
+    return Half{__half_raw(__float2half_rn(value)).x};
+  } else {
+    return static_cast<T>(value);
+  }
+}
+
+// Whether b replaces a as the extreme. A NaN wins, so that it is not lost.
+template <bool kMinimum, class T>
+RONDO_KERNEL_CODE bool beats(T b, T a) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (b != b) return a == a;  // NOLINT(misc-redundant-expression)
+  }
+  return kMinimum ? b < a : b > a;
+}
+
+template <Operator kOp, class T>
+RONDO_KERNEL_CODE T apply(T a, T b) {
+  const auto x = widen(a);
+  const auto y = widen(b);
+  if constexpr (kOp == Operator::kSum) return narrow<T>(x + y);
+  if constexpr (kOp == Operator::kProd) return narrow<T>(x * y);
+  if constexpr (kOp == Operator::kMin) return beats<true>(y, x) ? b : a;
+  if constexpr (kOp == Operator::kMax) return beats<false>(y, x) ? b : a;
+  if constexpr (kOp == Operator::kLand) return narrow<T>(x != 0 && y != 0);
+  if constexpr (kOp == Operator::kLor) return narrow<T>(x != 0 || y != 0);
+  if constexpr (kOp == Operator::kLxor) return narrow<T>((x != 0) != (y != 0));
+  if constexpr (kOp == Operator::kBand) return narrow<T>(x & y);
+  if constexpr (kOp == Operator::kBor) return narrow<T>(x | y);
+  if constexpr (kOp == Operator::kBxor) return narrow<T>(x ^ y);
+}
+
+template <Operator kOp, class T>
+RONDO_KERNEL_CODE Complex<T> apply(Complex<T> a, Complex<T> b) {
+  if constexpr (kOp == Operator::kSum) {
+    return {apply<kOp>(a.real, b.real), apply<kOp>(a.imaginary, b.imaginary)};
+  } else {
+    return {narrow<T>(widen(a.real) * widen(b.real) - widen(a.imaginary) * widen(b.imaginary)),
+            narrow<T>(widen(a.real) * widen(b.imaginary) + widen(a.imaginary) * widen(b.real))};
+  }
+}
+
+template <Operator kOp, class Value, class Index>
+RONDO_KERNEL_CODE Pair<Value, Index> apply(Pair<Value, Index> a, Pair<Value, Index> b) {
+  constexpr bool kMinimum = kOp == Operator::kMinloc;
+  if (beats<kMinimum>(b.value, a.value)) return b;
+  if (beats<kMinimum>(a.value, b.value)) return a;
+  return b.index < a.index ? b : a;
+}
+
+}  // namespace rondo::kernels

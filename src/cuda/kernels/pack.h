@@ -1,0 +1,103 @@
+// Sixteen bytes in registers, and their loads and stores at any alignment.
+//
+// Memory::read and Memory::write are the kernels' only access to memory, so that the same bodies
+// run on the host under the simulated driver.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "cuda/kernels/operators.h"
+
+namespace rondo::kernels {
+
+struct alignas(kPackBytes) Pack {
+  uint32_t words[4];
+};
+
+template <class Memory>
+RONDO_KERNEL_CODE Pack load_bytes(uint64_t address, unsigned bytes) {
+  if (bytes == kPackBytes && address % kPackBytes == 0) return Memory::template read<Pack>(address);
+  Pack pack{};
+  if ((address | bytes) % 4 == 0) {
+    RONDO_UNROLL
+    for (unsigned i = 0; i < 4; ++i) {
+      if (4 * i < bytes) pack.words[i] = Memory::template read<uint32_t>(address + 4ULL * i);
+    }
+    return pack;
+  }
+  // Shifting, from the last byte down, keeps the pack in registers where indexing would not.
+  RONDO_KEEP_ROLLED
+  for (unsigned i = bytes; i-- > 0;) {
+    RONDO_UNROLL
+    for (unsigned w = 3; w > 0; --w) pack.words[w] = pack.words[w] << 8 | pack.words[w - 1] >> 24;
+    pack.words[0] = pack.words[0] << 8 | Memory::template read<uint8_t>(address + i);
+  }
+  return pack;
+}
+
+template <class Memory>
+RONDO_KERNEL_CODE void store_bytes(uint64_t address, unsigned bytes, Pack pack) {
+  if (bytes == kPackBytes && address % kPackBytes == 0) {
+    Memory::write(address, pack);
+  } else if ((address | bytes) % 4 == 0) {
+    RONDO_UNROLL
+    for (unsigned i = 0; i < 4; ++i) {
+      if (4 * i < bytes) Memory::write(address + 4ULL * i, pack.words[i]);
+    }
+  } else {
+    RONDO_KEEP_ROLLED
+    for (unsigned i = 0; i < bytes; ++i) {
+      Memory::write(address + i, static_cast<uint8_t>(pack.words[0]));
+      RONDO_UNROLL
+      for (unsigned w = 0; w < 3; ++w) pack.words[w] = pack.words[w] >> 8 | pack.words[w + 1] << 24;
+      pack.words[3] >>= 8;
+    }
+  }
+}
+
+// The padding of a pair is not part of the message: it is never written, and after the last
+// element it may not even be allocated.
+template <class T>
+constexpr bool kPaddedAtEnd = std::is_same_v<T, LongInt> || std::is_same_v<T, DoubleInt>;
+template <class T>
+constexpr bool kPadded = kPaddedAtEnd<T> || std::is_same_v<T, ShortInt>;
+
+template <class Memory, class T, bool kWhole>
+RONDO_KERNEL_CODE Pack load(uint64_t address, unsigned bytes) {
+  if constexpr (kWhole) return Memory::template read<Pack>(address);
+  return load_bytes<Memory>(address, kPaddedAtEnd<T> ? 12 : bytes);
+}
+
+template <class Memory, class T, bool kWhole>
+RONDO_KERNEL_CODE void store(uint64_t address, unsigned bytes, const Pack& pack) {
+  if constexpr (kWhole) {
+    Memory::write(address, pack);
+  } else if constexpr (std::is_same_v<T, ShortInt>) {
+    RONDO_UNROLL
+    for (unsigned i = 0; i < 4; ++i) {
+      if (4 * i < bytes) store_bytes<Memory>(address + 4ULL * i, i % 2 ? 4 : 2, {{pack.words[i]}});
+    }
+  } else {
+    store_bytes<Memory>(address, kPaddedAtEnd<T> ? 12 : bytes, pack);
+  }
+}
+
+template <Operator kOp, class T>
+RONDO_KERNEL_CODE Pack apply_to_pack(const Pack& a, const Pack& b) {
+  constexpr bool kBitwise =
+      kOp == Operator::kBand || kOp == Operator::kBor || kOp == Operator::kBxor;
+  using Lane = std::conditional_t<kBitwise, uint32_t, T>;
+  constexpr unsigned kLanes = kPackBytes / sizeof(Lane);
+  Lane left[kLanes];
+  Lane right[kLanes];
+  memcpy(left, &a, kPackBytes);
+  memcpy(right, &b, kPackBytes);
+  RONDO_UNROLL
+  for (unsigned i = 0; i < kLanes; ++i) left[i] = apply<kOp>(left[i], right[i]);
+  Pack result;
+  memcpy(&result, left, kPackBytes);
+  return result;
+}
+
+}  // namespace rondo::kernels
