@@ -41,6 +41,7 @@ TEST_EXTENSIONS = .sh
 AM_TESTS_ENVIRONMENT = export RONDO_BUILD_DIR='$(abs_top_builddir)';
 
 include build-aux/cuda.am
+include build-aux/lint.am
 include src/local.am
 include src/tools/local.am
 include tests/simcuda/local.am
