@@ -52,6 +52,13 @@ include examples/local.am
 include contrib/local.am
 include man/local.am
 
+## What ./bootstrap builds.
+.PHONY: demo-programs test-programs
+demo-programs: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) $(LTLIBRARIES) examples/allreduce$(EXEEXT)
+test-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_LTLIBRARIES) $(check_PROGRAMS) $(check_SCRIPTS) $(check_DATA)
+
 ## Open MPI opens the .so itself and has no use for libtool's description of it.
 install-data-hook:
 	rm -f '$(DESTDIR)$(mcadir)/mca_coll_rondo.la'

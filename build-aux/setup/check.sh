@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# ./bootstrap check. Each linter and test adds a line such as "PASS: name" to the results.
+
+results=build/results
+
+need_linters() {
+  need_packages git clang-tidy shellcheck
+  local venv=$RONDO_DEPS_DIR/linters
+  [[ -x $venv/bin/mypy && -x $venv/bin/ruff ]] || pip_install "$venv" 'mypy==2.5.*' 'ruff==0.17.*'
+
+  # Not every release of Debian and Ubuntu has this version.
+  PATH=$PATH:$RONDO_DEPS_DIR/clang-format/bin
+  command -v clang-format-14 >/dev/null ||
+    conda_create "$RONDO_DEPS_DIR/clang-format" clang-format-14
+}
+
+# lint DIRECTORY
+lint() {
+  need_linters
+  say "Running the linters"
+  build-aux/lint "$1" | tee build/lint.log || grep -q '^FAIL: ' build/lint.log ||
+    die "the linters could not be run"
+  grep -E '^(PASS|FAIL): ' build/lint.log >>"$results"
+}
+
+# run_tests SERIES [OTHER_SERIES]
+run_tests() {
+  local directory=build/ompi$1
+  say "Running the tests under Open MPI $1"
+  find "$directory" -name '*.trs' -delete
+  # One at a time, as each starts several ranks. VERBOSE shows the logs of those that fail.
+  RONDO_OTHER_BUILD_DIR=${2:+$PWD/build/ompi$2} VERBOSE=1 \
+    make --no-print-directory -j 1 -C "$directory" check ||
+    grep -rqE --include='*.trs' '^:test-result: (FAIL|XPASS|ERROR)' "$directory" ||
+    die "the tests could not be run"
+  find "$directory" -name '*.trs' -exec \
+    awk '$1 == ":test-result:" { print $2 ": " FILENAME }' {} + | sed 's/\.trs$/.log/' >>"$results"
+}
+
+summarize() {
+  say "Summary, after $((SECONDS / 60)) min $((SECONDS % 60)) s"
+  awk '/^(PASS|XFAIL):/ { passed++; next }
+       { print; if (/^SKIP:/) skipped++; else failed++ }
+       END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
+             exit failed > 0 || passed == 0 }' "$results"
+}
+
+# check PART...
+check() {
+  need_build_tools
+  need_packages libgtest-dev gfortran
+  mkdir -p build
+  : >"$results"
+
+  local part index built=() native=5.0
+  if system_has_openmpi_4_1; then native=4.1; fi
+
+  for part; do
+    if [[ $part == lint ]]; then
+      configure_build "$native" "build/ompi$native" --enable-werror
+      lint "build/ompi$native"
+    elif [[ $part == 4.1 && $native != 4.1 ]]; then
+      echo "SKIP: the tests under Open MPI 4.1, which this distribution does not have" >>"$results"
+    else
+      configure_build "$part" "build/ompi$part" --enable-werror
+      make_in "build/ompi$part" test-programs
+      built+=("$part")
+    fi
+  done
+
+  # With both built, each Open MPI is also offered the component of the other.
+  for index in "${!built[@]}"; do
+    run_tests "${built[index]}" "${built[1 - index]-}"
+  done
+  summarize
+}

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# 'make install' gives a component that Open MPI can load on a node with no CUDA.
+set -euo pipefail
+# shellcheck source=tests/environment.sh.in
+source "$RONDO_BUILD_DIR/tests/environment.sh"
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+make -C "$abs_top_builddir" install DESTDIR="$stage"
+directory=$stage$libdir/openmpi
+component=$directory/mca_coll_rondo.so
+
+installed=$(ls "$directory")
+[[ $installed == mca_coll_rondo.so ]] || fail "$directory should hold only the component: $installed"
+
+# Open MPI opens components with RTLD_GLOBAL, so any other symbol could displace a program's own.
+exported=$(nm --dynamic --defined-only --format=posix "$component" | cut -d ' ' -f 1)
+[[ $exported == mca_coll_rondo_component ]] || fail "the component exports: $exported"
+
+needed=$(readelf --dynamic "$component" | grep NEEDED)
+[[ $needed != *libcuda* ]] || fail "the component needs a CUDA library: $needed"
+if nm --dynamic --undefined-only --format=posix "$component" | grep -E '^(cu[A-Z]|_*cuda)'; then
+  fail "the component calls these CUDA functions directly"
+fi
+
+listing=$("$OMPI_INFO" --mca mca_base_component_path "$directory:SYSTEM_DEFAULT" \
+  --parsable --param coll rondo --level 9)
+[[ $listing == *coll_rondo_priority* ]] || fail "ompi_info does not list the component: $listing"
+
+make -C "$abs_top_builddir" uninstall DESTDIR="$stage"
+left=$(find "$stage" ! -type d)
+[[ -z $left ]] || fail "'make uninstall' left: $left"
