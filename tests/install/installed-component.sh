@@ -22,8 +22,8 @@ installed=$(ls "$directory")
 exported=$(nm --dynamic --defined-only --format=posix "$component" | cut -d ' ' -f 1)
 [[ $exported == mca_coll_rondo_component ]] || fail "the component exports: $exported"
 
-needed=$(readelf --dynamic "$component" | grep NEEDED)
-[[ $needed != *libcuda* ]] || fail "the component needs a CUDA library: $needed"
+dynamic=$(readelf --dynamic "$component")
+[[ $dynamic != *libcuda* ]] || fail "the component needs a CUDA library: $dynamic"
 if nm --dynamic --undefined-only --format=posix "$component" | grep -E '^(cu[A-Z]|_*cuda)'; then
   fail "the component calls these CUDA functions directly"
 fi
