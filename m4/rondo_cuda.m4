@@ -13,7 +13,7 @@ AC_DEFUN([RONDO_CUDA], [
     RONDO_ABSOLUTE_DIR([with_cuda], [--with-cuda])
     rondo_cuda_path=$with_cuda/bin
   ])
-  AC_PATH_PROG([NVCC], [nvcc], [], [$rondo_cuda_path])
+  RONDO_FIND_PROGRAM([NVCC], [nvcc], [$rondo_cuda_path])
   AS_IF([test -z "$NVCC"], [AC_MSG_ERROR([there is no nvcc in $rondo_cuda_path.
 Install the CUDA Toolkit (no GPU or driver is needed), or give its prefix with --with-cuda=DIR.])])
 
@@ -31,7 +31,7 @@ Give the prefix of a newer toolkit with --with-cuda=DIR.])])
 ])
 
 AC_DEFUN([_RONDO_CUDA_RUNTIME], [
-  rondo_cuda_home=$(dirname "$(dirname "$(readlink -f "$(command -v "$NVCC")")")")
+  rondo_cuda_home=$(dirname "$(dirname "$(readlink -f "$NVCC")")")
   CUDA_LIBDIR=
   for rondo_dir in lib64 lib "lib/$host_cpu-linux-gnu"; do
     AS_IF([test -f "$rondo_cuda_home/$rondo_dir/libcudart.so"],

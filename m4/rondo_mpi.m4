@@ -13,7 +13,7 @@ AC_DEFUN([RONDO_MPI], [
     rondo_mpi_path=$with_mpi/bin
   ])
   # Debian's plain names may belong to another MPI.
-  AC_PATH_PROGS([MPICC], [mpicc.openmpi mpicc], [], [$rondo_mpi_path])
+  RONDO_FIND_PROGRAM([MPICC], [mpicc.openmpi mpicc], [$rondo_mpi_path])
   AS_IF([test -z "$MPICC"], [AC_MSG_ERROR([there is no mpicc in $rondo_mpi_path.
 Install Open MPI (Debian and Ubuntu: libopenmpi-dev), or give its prefix with --with-mpi=DIR.])])
 
@@ -29,8 +29,8 @@ Give Open MPI's prefix with --with-mpi=DIR.])],
 Give the prefix of one of those with --with-mpi=DIR.])])
   AC_SUBST([OMPI_MAJOR], [${rondo_ompi_version%%.*}])
 
-  rondo_mpi_bindir=$(dirname "$(command -v "$MPICC")")
-  AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun], [], [$rondo_mpi_bindir])
+  rondo_mpi_bindir=$(dirname "$MPICC")
+  RONDO_FIND_PROGRAM([MPIRUN], [mpirun.openmpi mpirun], [$rondo_mpi_bindir])
   AC_PATH_PROG([OMPI_INFO], [ompi_info], [], [$rondo_mpi_bindir])
 
   MPI_CPPFLAGS=-DOMPI_SKIP_MPICXX

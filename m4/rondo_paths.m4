@@ -20,3 +20,14 @@ AC_DEFUN([RONDO_ABSOLUTE_DIR], [
   AS_IF([test -d "$$1"], [$1=$(cd "$$1" && pwd)],
     [AC_MSG_ERROR([$2=DIR needs a directory, and '$$1' is not one.])])
 ])
+
+# RONDO_FIND_PROGRAM(VARIABLE, NAMES, PATH)
+# Like AC_PATH_PROGS, but a bare name that the user set is looked up, not ignored.
+AC_DEFUN([RONDO_FIND_PROGRAM], [
+  AS_IF([test -n "$$1"], [
+    rondo_program=$(command -v "$$1") ||
+      AC_MSG_ERROR([$1='$$1' is not a program. Give one name or path, with no arguments.])
+    $1=$rondo_program
+  ])
+  AC_PATH_PROGS([$1], [$2], [], [$3])
+])
