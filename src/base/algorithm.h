@@ -1,0 +1,23 @@
+// The names of the algorithms, shared by the parameter that forces one and by the counters.
+#pragma once
+
+#include <cstdint>
+
+namespace rondo {
+
+#define RONDO_ALLREDUCE_ALGORITHMS(X) \
+  X(Fused, fused) X(OneShot, one_shot) X(TwoShot, two_shot) X(Ring, ring) X(Tree, tree)
+#define RONDO_ALGORITHMS(X) RONDO_ALLREDUCE_ALGORITHMS(X) X(Direct, direct)
+
+#define RONDO_ENUMERATOR(enumerator, name) k##enumerator,
+enum class Algorithm : uint8_t { kAuto, RONDO_ALGORITHMS(RONDO_ENUMERATOR) kEnd };
+#undef RONDO_ENUMERATOR
+
+inline const char* name_of(Algorithm algorithm) {
+#define RONDO_NAME(enumerator, name) #name,
+  static constexpr const char* kNames[] = {"auto", RONDO_ALGORITHMS(RONDO_NAME)};
+#undef RONDO_NAME
+  return kNames[static_cast<unsigned>(algorithm)];
+}
+
+}  // namespace rondo

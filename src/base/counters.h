@@ -1,0 +1,64 @@
+// What this process has done: the numbers behind the report and the MPI_T variables coll_rondo_*.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/algorithm.h"
+#include "base/error.h"
+
+namespace rondo {
+
+#define RONDO_COUNTERS(X)                                                            \
+  X(calls_host, "Calls on host buffers, left to Open MPI")                           \
+  X(calls_kernel, "Calls that ran on kernels")                                       \
+  X(calls_scratch, "Calls on kernels in which a rank's data passed through scratch") \
+  X(calls_staged, "Calls in which device buffers were staged through host memory")   \
+  X(launches, "Kernels launched by this process")                                    \
+  X(bytes_moved, "Bytes read plus bytes written by this process's kernels")          \
+  X(asks, "Calls at which the ranks met to agree on the path")                       \
+  X(teams, "Shared-memory channels set up")                                          \
+  X(plans, "Plans made")                                                             \
+  X(mappings_opened, "Peers' allocations mapped through CUDA IPC")                   \
+  X(mappings_closed, "Peers' allocations unmapped")                                  \
+  X(layouts_built, "Derived datatypes flattened")                                    \
+  X(layouts_freed, "Flattened datatypes dropped with their type")
+
+class Counter {
+ public:
+  // Relaxed: a counter orders nothing.
+  void add(uint64_t amount = 1) { value_.fetch_add(amount, std::memory_order_relaxed); }
+  uint64_t value() const { return value_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<uint64_t> value_{0};
+};
+
+struct Counters {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
+#define RONDO_MEMBER(name, help) Counter name;
+  RONDO_COUNTERS(RONDO_MEMBER)
+#undef RONDO_MEMBER
+  Counter algorithms[static_cast<size_t>(Algorithm::kEnd)];
+  Counter fallbacks[static_cast<size_t>(Fallback::kEnd)];
+
+  Counter& of(Algorithm algorithm) { return algorithms[static_cast<size_t>(algorithm)]; }
+  Counter& of(Fallback reason) { return fallbacks[static_cast<size_t>(reason)]; }
+};
+
+extern Counters counters;
+
+struct CounterInfo {
+  std::string name;
+  std::string help;
+  Counter* counter;
+};
+
+std::vector<CounterInfo> counter_table(Counters& values);
+
+// The lines of the end-of-job report.
+std::vector<std::string> report(Counters& values);
+
+}  // namespace rondo

@@ -1,0 +1,21 @@
+// Rondo's lines on standard error.
+#pragma once
+
+#include <string>
+
+#include "base/error.h"
+#include "base/parameters.h"
+
+namespace rondo {
+
+void say(const std::string& line);
+
+inline bool verbose(int level) { return parameters.verbose >= level; }
+
+// Tells the user about a fault in the set-up that costs speed, once for each reason.
+void notice(Fallback reason, const std::string& detail);
+
+// Says what went wrong in a collective, which an MPI error code cannot, and returns the kind.
+ErrorKind report_error(const char* collective, const std::exception& error);
+
+}  // namespace rondo

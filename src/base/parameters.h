@@ -1,0 +1,50 @@
+// Rondo's settings: the one table behind the MCA parameters coll_rondo_*.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/algorithm.h"
+
+namespace rondo {
+
+struct Parameters {
+  bool enable = true;
+  int priority = 95;
+  int verbose = 0;
+  bool report = false;
+  bool check = false;
+  bool strict = false;
+  char* algorithm_name = nullptr;
+  size_t chunk_size = 0;
+  bool zero_copy = true;
+  size_t scratch_size = size_t{128} << 20;
+  size_t mapping_limit = 0;
+  bool progress_thread = true;
+  int test_gpus = 0;
+
+  // Worked out by validate().
+  Algorithm algorithm = Algorithm::kAuto;
+  bool ask_always = false;
+};
+
+// Trivially destructible, as MPI_Finalize may run from an exit handler.
+extern Parameters parameters;
+
+enum class ParameterType { kBool, kInt, kSize, kString };
+
+struct ParameterInfo {
+  const char* name;
+  ParameterType type;
+  void* storage;
+  int level;  // MPI_T verbosity: 1 for every user, 9 for developers
+  const char* help;
+};
+
+std::vector<ParameterInfo> parameter_table(Parameters& values);
+
+// Returns what is wrong with the values, or nothing.
+std::string validate(Parameters& values);
+
+}  // namespace rondo

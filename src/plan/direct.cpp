@@ -1,0 +1,118 @@
+// Direct: one stage, in which each GPU reads the inputs that it needs where they lie and writes the
+// results where they belong. With one GPU this is the fused kernel.
+//
+// Reductions read every input once, in rank order, and write every output once: the GPUs split the
+// work by slice, or by the owner of the result. In an exchange each GPU fetches the blocks that its
+// ranks receive, reading once a block that several of them want.
+#include <string>
+
+#include "base/error.h"
+#include "plan/algorithms.h"
+
+namespace rondo::plan {
+namespace {
+
+// Slices take no hand-over between GPUs, and one thread both reads and writes each element, so they
+// are safe in place.
+void reduce_slice(Round& round, int gpu) {
+  const CallShape& call = round.call();
+  const Range slice =
+      round.window_of(call[0].inputs[0])
+          .part(static_cast<uint64_t>(gpu), static_cast<uint64_t>(round.topology().gpus()));
+  if (call.pattern == Pattern::kReduce) {
+    round.move(slice);
+    round.from_all_inputs();
+    round.to_output(call.root);
+    return;
+  }
+  const int shift = call.pattern == Pattern::kExscan ? 1 : 0;
+  if (call.size() == shift) return;
+  round.move(slice, call.pattern == Pattern::kAllreduce ? Combine::kAll : Combine::kPrefix);
+  for (int rank = shift; rank < call.size(); ++rank) round.from_input(rank - shift);
+  for (int rank = shift; rank < call.size(); ++rank) round.to_output(rank);
+}
+
+void reduce_own_blocks(Round& round, int gpu) {
+  for (const int rank : round.topology().ranks_on(gpu)) {
+    round.move(round.window_of(round.call()[rank].outputs[0]));
+    round.from_all_inputs(static_cast<size_t>(rank));
+    round.to_output(rank);
+  }
+}
+
+[[noreturn]] void throw_mismatch(int rank, const BlockShape& output, uint64_t sent) {
+  throw Error(ErrorKind::kMismatch, "rank " + std::to_string(rank) + " expects " +
+                                        std::to_string(output.bytes) + " bytes from rank " +
+                                        std::to_string(output.peer) + ", which sends " +
+                                        std::to_string(sent));
+}
+
+// The index of the input that `output` of `rank` comes from.
+size_t source_of(const CallShape& call, int rank, const BlockShape& output) {
+  if (output.peer < 0 || output.peer >= call.size()) throw_mismatch(rank, output, 0);
+  const Span<const BlockShape> inputs = call[output.peer].inputs;
+  // Starting at this rank's own position finds the block at once in all but neighbourhood calls.
+  size_t index = static_cast<size_t>(rank) < inputs.size() ? static_cast<size_t>(rank) : 0;
+  for (size_t tried = 0; tried < inputs.size(); ++tried) {
+    const BlockShape& input = inputs[index];
+    if (input.peer == kEveryPeer || (input.peer == rank && input.tag == output.tag)) {
+      if (input.bytes != output.bytes) throw_mismatch(rank, output, input.bytes);
+      return index;
+    }
+    if (++index == inputs.size()) index = 0;
+  }
+  throw_mismatch(rank, output, 0);
+}
+
+bool sends_one_block_to_all(const RankShape& rank) {
+  return rank.inputs.size() == 1 && rank.inputs[0].peer == kEveryPeer;
+}
+
+// One move for all the outputs on this GPU that want the single input of `sender`.
+void fan_out(Round& round, int gpu, int sender) {
+  const CallShape& call = round.call();
+  unsigned destinations = 0;
+  for (const int rank : round.topology().ranks_on(gpu)) {
+    const Span<const BlockShape> outputs = call[rank].outputs;
+    for (size_t block = 0; block < outputs.size(); ++block) {
+      if (outputs[block].peer != sender || outputs[block].bytes == 0) continue;
+      if (destinations++ % (kMaxOperands - 1) == 0) {
+        round.move(round.window_of(outputs[block]));
+        round.from_input(sender);
+      }
+      round.to_output(rank, block);
+    }
+  }
+}
+
+void exchange(Round& round, int gpu) {
+  const CallShape& call = round.call();
+  for (const int rank : round.topology().ranks_on(gpu)) {
+    const Span<const BlockShape> outputs = call[rank].outputs;
+    for (size_t block = 0; block < outputs.size(); ++block) {
+      const BlockShape& output = outputs[block];
+      if (output.bytes == 0) continue;
+      const size_t source = source_of(call, rank, output);
+      if (sends_one_block_to_all(call[output.peer])) continue;
+      round.move(round.window_of(output));
+      round.from_input(output.peer, source);
+      round.to_output(rank, block);
+    }
+  }
+  for (int sender = 0; sender < call.size(); ++sender) {
+    if (sends_one_block_to_all(call[sender])) fan_out(round, gpu, sender);
+  }
+}
+
+}  // namespace
+
+void plan_direct(Round& round, const Assignment& work) {
+  round.stage(1);
+  switch (round.call().pattern) {
+    case Pattern::kExchange: return exchange(round, work.gpu);
+    case Pattern::kReduceScatter: return reduce_own_blocks(round, work.gpu);
+    default: return reduce_slice(round, work.gpu);
+  }
+}
+
+}  // namespace rondo::plan
