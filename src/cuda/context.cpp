@@ -1,0 +1,94 @@
+#include "cuda/context.h"
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "base/parameters.h"
+#include "cuda/resources.h"
+
+namespace rondo::cuda {
+namespace {
+
+// Never destroyed: a forked child that exits must not release its parent's resources.
+std::vector<std::shared_ptr<Context>>& known_contexts() {
+  static auto* const contexts = new std::vector<std::shared_ptr<Context>>;
+  return *contexts;
+}
+
+// Pool and virtual memory belong to a GPU, not to a context.
+CUcontext context_on(int ordinal) {
+  CUdevice device = 0;
+  RONDO_CUDA(cuDeviceGet, &device, ordinal);
+  CUcontext context = nullptr;
+  CUdevice current_device = 0;
+  RONDO_CUDA(cuCtxGetCurrent, &context);
+  if (context != nullptr && driver().cuCtxGetDevice(&current_device) == CUDA_SUCCESS &&
+      current_device == device) {
+    return context;
+  }
+  unsigned flags = 0;
+  int active = 0;
+  RONDO_CUDA(cuDevicePrimaryCtxGetState, device, &flags, &active);
+  RONDO_CUDA(cuDevicePrimaryCtxRetain, &context, device);
+  if (active != 0) RONDO_CUDA(cuDevicePrimaryCtxRelease, device);
+  return context;
+}
+
+}  // namespace
+
+std::shared_ptr<Context> Context::of(const Allocation& allocation) {
+  CUcontext handle =
+      allocation.context != nullptr ? allocation.context : context_on(allocation.ordinal);
+  unsigned long long id = 0;
+  // A driver before CUDA 12 has no ids; resources() declines on it, so none can go stale.
+  if (driver().missing == nullptr) RONDO_CUDA(cuCtxGetId, handle, &id);
+  auto& contexts = known_contexts();
+  for (const auto& context : contexts) {
+    if (context->id_ == id && context->handle_ == handle) return context;
+  }
+  const auto gone = [&](const auto& context) {
+    return context->handle_ == handle || !context->alive();
+  };
+  contexts.erase(std::remove_if(contexts.begin(), contexts.end(), gone), contexts.end());
+  return contexts.emplace_back(std::make_shared<Context>(handle, id));
+}
+
+void Context::forget_all() { known_contexts().clear(); }
+
+Context::Context(CUcontext handle, uint64_t id) : handle_(handle), id_(id) {
+  const Scope scope(handle);
+  CUuuid uuid{};
+  size_t memory = 0;
+  RONDO_CUDA(cuCtxGetDevice, &device_);
+  RONDO_CUDA(cuDeviceGetUuid, &uuid, device_);
+  RONDO_CUDA(cuDeviceTotalMem, &memory, device_);
+  std::memcpy(gpu_.data(), uuid.bytes, gpu_.size());
+  mapping_limit_ = parameters.mapping_limit != 0 ? parameters.mapping_limit : memory / 10;
+}
+
+Context::~Context() {
+  resources_.reset();
+  if (witness_.on_device) Owned<CUdeviceptr>(*this, witness_.base, driver().cuMemFree);
+}
+
+Resources& Context::resources() {
+  if (resources_) return *resources_;
+  if (driver().missing != nullptr) {
+    throw Declined(Fallback::k_kernels, std::string("the driver lacks ") + driver().missing);
+  }
+  const Scope scope(*this);
+  if (!witness_.on_device) {
+    CUdeviceptr address = 0;
+    RONDO_CUDA_OR_DECLINE(memory, cuMemAlloc, &address, 1);
+    witness_ = locate(address);
+  }
+  resources_ = std::make_unique<Resources>(*this);
+  return *resources_;
+}
+
+bool Context::alive() const {
+  return !witness_.on_device || locate(witness_.base).id == witness_.id;
+}
+
+}  // namespace rondo::cuda

@@ -1,0 +1,136 @@
+#include "cuda/launcher.h"
+
+#include <algorithm>
+
+#include "base/counters.h"
+
+namespace rondo::cuda {
+
+using kernels::CombineBatch;
+using kernels::kPackBytes;
+using kernels::ReshapeBatch;
+
+Launcher::Launcher(const Context& context) : context_(context) {
+  int least_priority = 0;
+  int greatest_priority = 0;
+  CUstream stream = nullptr;
+  RONDO_CUDA_OR_DECLINE(kernels, cuCtxGetStreamPriorityRange, &least_priority, &greatest_priority);
+  // Peers are waiting for this work, so it goes ahead of the program's own.
+  RONDO_CUDA_OR_DECLINE(kernels, cuStreamCreateWithPriority, &stream, CU_STREAM_NON_BLOCKING,
+                        greatest_priority);
+  stream_ = {context, stream, driver().cuStreamDestroy};
+
+  void* host_word = nullptr;
+  RONDO_CUDA_OR_DECLINE(memory, cuMemAllocHost, &host_word, sizeof(Ticket));
+  flag_ = {context, host_word, driver().cuMemFreeHost};
+  *flag() = 0;
+
+  CUdeviceptr counter = 0;
+  RONDO_CUDA_OR_DECLINE(memory, cuMemAlloc, &counter, sizeof(unsigned));
+  finished_blocks_ = {context, counter, driver().cuMemFree};
+  RONDO_CUDA_OR_DECLINE(kernels, cuMemsetD8Async, counter, 0, sizeof(unsigned), stream);
+
+  int multiprocessors = 0;
+  RONDO_CUDA_OR_DECLINE(kernels, cuDeviceGetAttribute, &multiprocessors,
+                        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context.device());
+  most_blocks_ = static_cast<unsigned>(multiprocessors) * kernels::kBlocksPerMultiprocessor;
+  if (const char* x = getenv("RONDO_X_BLOCKS")) most_blocks_ = multiprocessors * atoi(x);  // TUNING
+}
+
+void Launcher::load(Kernel kernel) {
+  CUfunction& function = functions_[static_cast<size_t>(kernel)];
+  if (function != nullptr) return;
+  if (!module_) {
+    CUmodule module = nullptr;
+    RONDO_CUDA_OR_DECLINE(kernels, cuModuleLoadData, &module, rondo_kernel_image);
+    module_ = {context_, module, driver().cuModuleUnload};
+  }
+  RONDO_CUDA_OR_DECLINE(kernels, cuModuleGetFunction, &function, module_.get(), name_of(kernel));
+}
+
+void Launcher::combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses,
+                       unsigned sources, bool prefix) {
+  counters.bytes_moved.add(bytes * addresses.size());
+  // Misaligned stores cost far more than misaligned loads, which the cache absorbs. So a short job
+  // of its own takes the bytes up to where the first destination is aligned.
+  constexpr uint64_t kWorthAligning = 16 << 10;
+  const uint64_t head = -addresses[sources] % kPackBytes;
+  if (head != 0 && bytes >= kWorthAligning && head % extent_of(reduction.element) == 0) {
+    add_combine_job(reduction, head, addresses, sources, prefix);
+    for (uint64_t& address : addresses) address += head;
+    bytes -= head;
+  }
+  add_combine_job(reduction, bytes, addresses, sources, prefix);
+}
+
+void Launcher::add_combine_job(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses,
+                               unsigned sources, bool prefix) {
+  if (combines_.job_count == CombineBatch::kMaxJobs ||
+      addresses_used_ + addresses.size() > CombineBatch::kMaxAddresses) {
+    launch(combine_kernel_, combines_, 0);
+  }
+  if (combines_.job_count == 0) addresses_used_ = 0;
+  combine_kernel_ = kernel_for(reduction);
+
+  kernels::CombineJob& job = combines_.jobs[combines_.job_count++];
+  job.bytes = bytes;
+  job.first_address = static_cast<uint8_t>(addresses_used_);
+  job.sources = static_cast<uint8_t>(sources);
+  job.destinations = static_cast<uint8_t>(addresses.size() - sources);
+  job.prefix = prefix;
+  uint64_t address_bits = 0;
+  for (const uint64_t address : addresses) {
+    combines_.addresses[addresses_used_++] = address;
+    address_bits |= address;
+  }
+  job.aligned = address_bits % kPackBytes == 0;
+  combines_.tiles +=
+      static_cast<uint32_t>(divide_up(bytes, kernels::combine_tile_bytes(reduction.op)));
+  job.end_tile = combines_.tiles;
+}
+
+void Launcher::reshape(const kernels::Cursor& source, const kernels::Cursor& destination,
+                       uint64_t bytes) {
+  counters.bytes_moved.add(2 * bytes);
+  if (reshapes_.job_count == ReshapeBatch::kMaxJobs) launch(Kernel::kReshape, reshapes_, 0);
+  const auto bits_of = [](const kernels::Cursor& at) {
+    return at.origin | at.offset | at.layout.alignment;
+  };
+  const uint32_t word_bytes = alignment_of(bits_of(source) | bits_of(destination) | bytes);
+  reshapes_.tiles += static_cast<uint32_t>(
+      divide_up(bytes, uint64_t{word_bytes} * kernels::kThreads * kernels::kWordsPerThread));
+  reshapes_.jobs[reshapes_.job_count++] = {source, destination, bytes, reshapes_.tiles, word_bytes};
+}
+
+Ticket Launcher::submit() {
+  const bool reshapes = reshapes_.job_count != 0;
+  if (combines_.job_count != 0) launch(combine_kernel_, combines_, reshapes ? 0 : ++last_ticket_);
+  if (reshapes) launch(Kernel::kReshape, reshapes_, ++last_ticket_);
+  return last_ticket_;
+}
+
+template <class Batch>
+void Launcher::launch(Kernel kernel, Batch& batch, Ticket ticket) {
+  batch.completion = {finished_blocks_.get(), reinterpret_cast<uint64_t>(flag()), ticket};
+  void* arguments[] = {&batch};
+  const CUresult result = driver().cuLaunchKernel(
+      functions_[static_cast<size_t>(kernel)], std::min(batch.tiles, most_blocks_), 1, 1,
+      kernels::kThreads, 1, 1, 0, stream_.get(), arguments, nullptr);
+  batch.job_count = batch.tiles = 0;
+  if (result != CUDA_SUCCESS) {
+    // The call is lost; its other jobs must not run with the next one's.
+    combines_.job_count = combines_.tiles = reshapes_.job_count = reshapes_.tiles = 0;
+    if (ticket != 0) --last_ticket_;
+  }
+  check(result, "cuLaunchKernel");
+  counters.launches.add();
+}
+
+// A kernel that faults never writes its ticket.
+void Launcher::check_health() const {
+  const Scope scope(context_);
+  const CUresult result = driver().cuStreamQuery(stream_.get());
+  if (result != CUDA_ERROR_NOT_READY) check(result, "a kernel");
+}
+
+}  // namespace rondo::cuda

@@ -1,0 +1,64 @@
+// Rondo's stream in a context. It gathers independent jobs into as few launches as it can.
+#pragma once
+
+#include "base/span.h"
+#include "cuda/context.h"
+#include "cuda/kernels/batch.h"
+
+namespace rondo::cuda {
+
+// Tickets grow with each submit(); 0 is always complete.
+using Ticket = uint64_t;
+
+// All functions but complete() need the context to be current.
+class Launcher {
+ public:
+  explicit Launcher(const Context& context);
+
+  // Loads a kernel, which must be done before a job uses it. Throws Declined.
+  void load(Kernel kernel);
+
+  // `addresses` holds the sources, then the destinations.
+  void combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses, unsigned sources,
+               bool prefix);
+  void reshape(const kernels::Cursor& source, const kernels::Cursor& destination, uint64_t bytes);
+  // Launches what was gathered; later jobs run after it.
+  Ticket submit();
+
+  // Throws Error if a kernel has faulted.
+  bool complete(Ticket ticket) {
+    // Acquire: what the kernel wrote before its ticket is read or announced after this.
+    if (ticket <= __atomic_load_n(flag(), __ATOMIC_ACQUIRE)) return true;
+    if (++idle_polls_ % kPollsPerHealthCheck == 0) check_health();
+    return false;
+  }
+
+  CUstream stream() const { return stream_.get(); }
+
+ private:
+  static constexpr unsigned kPollsPerHealthCheck = 8192;
+
+  uint64_t* flag() const { return static_cast<uint64_t*>(flag_.get()); }
+  void add_combine_job(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses,
+                       unsigned sources, bool prefix);
+  template <class Batch>
+  void launch(Kernel kernel, Batch& batch, Ticket ticket);
+  void check_health() const;
+
+  const Context& context_;
+  Owned<CUmodule> module_;
+  Owned<CUdeviceptr> finished_blocks_;
+  Owned<void*> flag_;
+  Owned<CUstream> stream_;
+  std::array<CUfunction, static_cast<size_t>(Kernel::kNone)> functions_{};
+  unsigned most_blocks_ = 0;
+  unsigned idle_polls_ = 0;
+  Ticket last_ticket_ = 0;
+
+  Kernel combine_kernel_ = Kernel::kNone;
+  unsigned addresses_used_ = 0;
+  kernels::CombineBatch combines_{};
+  kernels::ReshapeBatch reshapes_{};
+};
+
+}  // namespace rondo::cuda

@@ -1,0 +1,95 @@
+#include "cuda/pointer.h"
+
+#include <unistd.h>
+
+#include <fstream>
+#include <iterator>
+#include <string>
+
+#include "cuda/driver.h"
+
+namespace rondo::cuda {
+namespace {
+
+// Small host buffers are nearly always on the main stack or heap, where the driver maps nothing,
+// and a query of an initialised driver would cost as much as the collective itself.
+class HostRanges {
+ public:
+  HostRanges() {
+    std::ifstream maps("/proc/self/maps");
+    for (std::string line; std::getline(maps, line);) {
+      const std::string name = line.substr(line.rfind(' ') + 1);
+      if (name != "[heap]" && name != "[stack]") continue;
+      size_t dash = 0;
+      const uint64_t begin = std::stoull(line, &dash, 16);
+      if (name == "[heap]") {
+        heap_begin_ = std::min(heap_begin_, begin);
+      } else {
+        stack_begin_ = begin;
+        stack_end_ = std::stoull(line.substr(dash + 1), nullptr, 16);
+      }
+    }
+  }
+
+  // The stack never shrinks; the heap may, so its end is read each time.
+  bool contain(uint64_t address) const {
+    return (address >= stack_begin_ && address < stack_end_) ||
+           (address >= heap_begin_ && address < reinterpret_cast<uint64_t>(sbrk(0)));
+  }
+
+ private:
+  uint64_t heap_begin_ = UINT64_MAX;
+  uint64_t stack_begin_ = 0;
+  uint64_t stack_end_ = 0;
+};
+
+const Driver* driver_to_ask(uint64_t address) {
+  static const HostRanges host;
+  return host.contain(address) ? nullptr : find_driver();
+}
+
+}  // namespace
+
+bool on_device(uint64_t address) {
+  const Driver* cuda = driver_to_ask(address);
+  if (cuda == nullptr) return false;
+  unsigned type = 0;
+  unsigned managed = 0;
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+  void* values[] = {&type, &managed};
+  return cuda->cuPointerGetAttributes(std::size(names), names, values, address) == CUDA_SUCCESS &&
+         (type == CU_MEMORYTYPE_DEVICE || managed != 0);
+}
+
+Allocation locate(uint64_t address) {
+  const Driver* cuda = driver_to_ask(address);
+  if (cuda == nullptr) return {};
+  Allocation found;
+  unsigned type = 0;
+  unsigned managed = 0;
+  unsigned exportable = 0;
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                 CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
+                                 CU_POINTER_ATTRIBUTE_CONTEXT,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                 CU_POINTER_ATTRIBUTE_BUFFER_ID,
+                                 CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  void* values[] = {&type,          &managed,  &exportable, &found.context,
+                    &found.ordinal, &found.id, &found.base, &found.size};
+  if (cuda->cuPointerGetAttributes(std::size(names), names, values, address) != CUDA_SUCCESS ||
+      (type != CU_MEMORYTYPE_DEVICE && managed == 0)) {
+    return {};
+  }
+  found.on_device = true;
+  found.exportable = exportable != 0 && managed == 0;
+  return found;
+}
+
+bool initialised() {
+  CUcontext current = nullptr;
+  return find_driver() != nullptr && driver().cuCtxGetCurrent(&current) == CUDA_SUCCESS;
+}
+
+}  // namespace rondo::cuda

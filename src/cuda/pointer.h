@@ -1,0 +1,31 @@
+// What kind of memory an address is. Asking never initialises CUDA.
+#pragma once
+
+#include <cuda.h>
+
+#include <cstdint>
+
+namespace rondo::cuda {
+
+// Managed memory counts as device memory, pinned memory as host memory.
+struct Allocation {
+  bool on_device = false;
+  bool exportable = false;      // through legacy CUDA IPC
+  CUcontext context = nullptr;  // none for pool and virtual memory
+  int ordinal = 0;
+  uint64_t id = 0;  // never reused, unlike the address
+  uint64_t base = 0;
+  uint64_t size = 0;
+
+  bool contains(uint64_t address) const { return address - base < size; }
+};
+
+Allocation locate(uint64_t address);
+
+// Cheaper than locate(), and nearly free for the main stack and heap.
+bool on_device(uint64_t address);
+
+// False if this process cannot have device memory yet.
+bool initialised();
+
+}  // namespace rondo::cuda

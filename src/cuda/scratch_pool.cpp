@@ -1,0 +1,96 @@
+#include "cuda/scratch_pool.h"
+
+#include <algorithm>
+
+#include "base/parameters.h"
+#include "base/span.h"
+
+namespace rondo::cuda {
+namespace {
+
+// The driver shares out memory in pages of this size, and a handle exposes whole pages.
+constexpr uint64_t kSmallestChunk = uint64_t{2} << 20;
+constexpr uint64_t kSmallPiece = uint64_t{256} << 10;
+
+uint64_t chunk_for(uint64_t bytes) {
+  uint64_t size = kSmallestChunk;
+  while (size < bytes) size *= 2;
+  return size;
+}
+
+}  // namespace
+
+ScratchPool::Lease& ScratchPool::Lease::operator=(Lease&& other) noexcept {
+  release();
+  context_ = std::move(other.context_);
+  chunk_ = other.chunk_;
+  offset_ = other.offset_;
+  bytes_ = other.bytes_;
+  return *this;
+}
+
+void ScratchPool::Lease::release() {
+  if (!context_) return;
+  auto& gaps = chunk_->gaps;
+  const auto gap = gaps.emplace(offset_, bytes_).first;
+  const auto join_next = [&](auto first) {
+    const auto next = std::next(first);
+    if (next == gaps.end() || first->first + first->second != next->first) return;
+    first->second += next->second;
+    gaps.erase(next);
+  };
+  join_next(gap);
+  if (gap != gaps.begin()) join_next(std::prev(gap));
+  context_.reset();
+}
+
+ScratchPool::Lease ScratchPool::lend(uint64_t wanted, uint64_t least) {
+  least = round_up(least, kGrain);
+  // Half at most, so that the pool can double its way up to this size within the limit.
+  wanted = std::max(least, round_up(std::min(wanted, parameters.scratch_size / 2), kGrain));
+
+  Chunk* roomiest = nullptr;
+  std::pair<uint64_t, uint64_t> largest_gap{};
+  for (Chunk& chunk : chunks_) {
+    for (const auto& [offset, bytes] : chunk.gaps) {
+      if (bytes >= wanted) return take(chunk, offset, wanted);
+      if (bytes <= largest_gap.second) continue;
+      roomiest = &chunk;
+      largest_gap = {offset, bytes};
+    }
+  }
+  const uint64_t small = std::max(least, std::min(wanted, kSmallPiece));
+  for (uint64_t size = chunk_for(wanted); size >= small && size > largest_gap.second; size /= 2) {
+    if (size < kSmallestChunk || total_bytes_ + size > parameters.scratch_size) continue;
+    if (Chunk* chunk = grow(size)) return take(*chunk, 0, std::min(wanted, size));
+  }
+  if (largest_gap.second >= small) return take(*roomiest, largest_gap.first, largest_gap.second);
+  if (Chunk* chunk = grow(chunk_for(small))) return take(*chunk, 0, small);
+  throw Declined(Fallback::k_memory, "no room for " + std::to_string(small) + " bytes of scratch");
+}
+
+ScratchPool::Chunk* ScratchPool::grow(uint64_t bytes) {
+  const Scope scope(context_);
+  CUdeviceptr address = 0;
+  if (driver().cuMemAlloc(&address, bytes) != CUDA_SUCCESS) return nullptr;
+  total_bytes_ += bytes;
+  chunks_.push_back({{context_, address, driver().cuMemFree}, locate(address), {{0, bytes}}});
+  return &chunks_.back();
+}
+
+ScratchPool::Lease ScratchPool::take(Chunk& chunk, uint64_t offset, uint64_t bytes) {
+  auto gap = chunk.gaps.extract(offset);
+  if (gap.mapped() > bytes) {
+    gap.key() += bytes;
+    gap.mapped() -= bytes;
+    chunk.gaps.insert(std::move(gap));
+  }
+  Lease lease;
+  lease.context_ = context_.shared_from_this();
+  lease.chunk_ = &chunk;
+  lease.offset_ = offset;
+  lease.bytes_ = bytes;
+  return lease;
+}
+
+}  // namespace rondo::cuda

@@ -1,0 +1,70 @@
+#include "net/segment.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <string>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/random.h"
+
+namespace rondo::net {
+namespace {
+
+std::string name_of(const SegmentAddress& address) {
+  return "rondo-" + std::to_string(address.token);
+}
+
+}  // namespace
+
+Segment::Segment(size_t bytes) : bytes_(bytes) {
+  address_.token = random_token();
+  descriptor_ = memfd_create(name_of(address_).c_str(), MFD_CLOEXEC);
+  if (descriptor_ < 0) fail("memfd_create");
+  if (ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) fail("ftruncate");
+  address_.process = static_cast<uint64_t>(getpid());
+  address_.descriptor = static_cast<uint64_t>(descriptor_);
+  map();
+}
+
+Segment::Segment(const SegmentAddress& address, size_t bytes) : address_(address), bytes_(bytes) {
+  const std::string path =
+      "/proc/" + std::to_string(address.process) + "/fd/" + std::to_string(address.descriptor);
+  // In another PID namespace the same path is some other process's file.
+  std::error_code ignored;
+  if (std::filesystem::read_symlink(path, ignored) != "/memfd:" + name_of(address) + " (deleted)") {
+    throw Declined(Fallback::k_shared_memory, path + " does not lead to rank 0's segment");
+  }
+  descriptor_ = open(path.c_str(), O_RDWR | O_CLOEXEC);
+  if (descriptor_ < 0) fail("open");
+  map();
+  close_to_newcomers();
+}
+
+Segment::~Segment() {
+  close_to_newcomers();
+  munmap(data_, bytes_);
+}
+
+void Segment::close_to_newcomers() {
+  if (descriptor_ >= 0) close(descriptor_);
+  descriptor_ = -1;
+}
+
+void Segment::map() {
+  void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
+  if (memory == MAP_FAILED) fail("mmap");
+  data_ = static_cast<std::byte*>(memory);
+}
+
+void Segment::fail(const char* step) {
+  const std::string cause = std::generic_category().message(errno);
+  close_to_newcomers();
+  throw Declined(Fallback::k_shared_memory, std::string(step) + ": " + cause);
+}
+
+}  // namespace rondo::net

@@ -1,0 +1,41 @@
+// Memory shared by the ranks of a node. It has no name in any file system: peers open it through
+// its creator's descriptor, which only the same user can do, and it goes with its last user however
+// that process ends.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace rondo::net {
+
+struct SegmentAddress {
+  uint64_t process;
+  uint64_t descriptor;
+  uint64_t token;
+};
+
+class Segment {
+ public:
+  // Both throw Declined. New memory is zero, and takes space only where it is touched.
+  explicit Segment(size_t bytes);
+  Segment(const SegmentAddress& address, size_t bytes);
+  ~Segment();
+  Segment(const Segment&) = delete;
+  Segment& operator=(const Segment&) = delete;
+
+  const SegmentAddress& address() const { return address_; }
+  std::byte* data() const { return data_; }
+  // Gives up the descriptor, once every peer has attached.
+  void close_to_newcomers();
+
+ private:
+  void map();
+  [[noreturn]] void fail(const char* step);
+
+  SegmentAddress address_{};
+  size_t bytes_;
+  int descriptor_ = -1;
+  std::byte* data_ = nullptr;
+};
+
+}  // namespace rondo::net
