@@ -1,0 +1,89 @@
+#include "coll/call.h"
+
+#include "coll/describe.h"
+#include "coll/status.h"
+
+using rondo::ErrorKind;
+
+namespace {
+
+// Never destroyed: Open MPI's bindings touch a request after freeing it.
+std::vector<RondoCall*>& idle_calls = *new std::vector<RondoCall*>;
+
+}  // namespace
+
+RondoCall::Pointer RondoCall::make(const RondoArguments& arguments, rondo::coll::Summary& summary,
+                                   RondoCommunicator& communicator,
+                                   const rondo::coll::Island* island, bool aside) {
+  if (idle_calls.empty()) idle_calls.push_back(new RondoCall);
+  Pointer call(idle_calls.back());
+  idle_calls.pop_back();
+  call->communicator_ = &communicator;
+  call->aside_ = aside;
+  call->previous_error_ = MPI_SUCCESS;
+  call->held_.hold(arguments, summary, communicator.info().size);
+  describe(arguments, summary, communicator, island, call->operation_.call());
+  return call;
+}
+
+void RondoCall::Recycle::operator()(RondoCall* call) const {
+  call->release();
+  idle_calls.push_back(call);
+}
+
+void RondoCall::release() {
+  if (previous_request_ != MPI_REQUEST_NULL) PMPI_Request_free(&previous_request_);
+  staged_.reset();
+  operation_.release();
+  held_.release();
+}
+
+MPI_Request RondoCall::open_request() {
+  if (request_ == nullptr) request_ = rondo_request_create(this);
+  if (request_ == nullptr) throw std::bad_alloc();
+  rondo_request_open(request_, communicator_->info().handle,
+                     held_.arguments().form == kRondoPersistent);
+  return request_;
+}
+
+int RondoCall::code_of(ErrorKind error) const {
+  return error == ErrorKind::kLibrary && previous_error_ != MPI_SUCCESS
+             ? previous_error_
+             : rondo::coll::code_of(error);
+}
+
+void RondoCall::check(int code) {
+  previous_error_ = code;
+  rondo::coll::check(code);
+}
+
+void RondoCall::prepare(const rondo::engine::Images& images) {
+  if (images != rondo::engine::Images{}) {
+    staged_.emplace(held_.arguments(), *communicator_, operation_.call(), images);
+  }
+  if (arguments().form != kRondoPersistent) return;
+  check(rondo_call_previous(communicator_->module(), &arguments(), &previous_request_));
+}
+
+void RondoCall::start() {
+  if (staged_) staged_->before();
+  if (arguments().form == kRondoPersistent) return check(PMPI_Start(&previous_request_));
+  const auto call_previous = aside_ ? rondo_call_previous_aside : rondo_call_previous;
+  check(call_previous(communicator_->module(), &arguments(), &previous_request_));
+}
+
+bool RondoCall::test() {
+  int error = MPI_SUCCESS;
+  if (previous_request_ != MPI_REQUEST_NULL && !rondo_request_finish(&previous_request_, &error)) {
+    return false;
+  }
+  check(error);
+  if (staged_) staged_->after();
+  return true;
+}
+
+void RondoCall::complete(ErrorKind error) {
+  const int code = code_of(error);
+  if (held_.arguments().form != kRondoPersistent) release();
+  rondo_request_complete(request_, code);
+}

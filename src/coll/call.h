@@ -1,0 +1,47 @@
+// An MPI call that the engine must see: its arguments, its operation and its request. Calls are
+// pooled with their buffers, so that a steady program allocates nothing.
+#pragma once
+
+#include "coll/held_arguments.h"
+#include "coll/staged_arguments.h"
+#include "engine/operation.h"
+
+// Everything here needs the engine's lock.
+struct RondoCall final : rondo::engine::Previous {
+ public:
+  struct Recycle {
+    void operator()(RondoCall* call) const;
+  };
+  using Pointer = std::unique_ptr<RondoCall, Recycle>;
+
+  // `aside`: see rondo_call_previous_aside().
+  static Pointer make(const RondoArguments& arguments, rondo::coll::Summary& summary,
+                      RondoCommunicator& communicator, const rondo::coll::Island* island,
+                      bool aside);
+
+  rondo::engine::Operation& operation() { return operation_; }
+  // From here on the request owns the call, until rondo_call_free().
+  MPI_Request open_request();
+  int code_of(rondo::ErrorKind error) const;
+
+  void prepare(const rondo::engine::Images& images) override;
+  void start() override;
+  bool test() override;
+  void complete(rondo::ErrorKind error) override;
+
+ private:
+  const RondoArguments& arguments() const {
+    return staged_ ? staged_->arguments() : held_.arguments();
+  }
+  void check(int code);
+  void release();
+
+  RondoCommunicator* communicator_ = nullptr;
+  bool aside_ = false;
+  rondo::coll::HeldArguments held_;
+  std::optional<rondo::coll::StagedArguments> staged_;
+  rondo::engine::Operation operation_{*this};
+  MPI_Request request_ = nullptr;
+  MPI_Request previous_request_ = MPI_REQUEST_NULL;
+  int previous_error_ = MPI_SUCCESS;
+};

@@ -1,0 +1,132 @@
+// The border between the C files, which alone include Open MPI's internal headers, and the C++
+// ones, which use only mpi.h.
+#pragma once
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/collective.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// In the order of rondo::Collective and rondo::Form.
+#define RONDO_ENUMERATOR(name, ...) kRondo##name,
+enum { RONDO_COLLECTIVES(RONDO_ENUMERATOR) kRondoReduceLocal };
+#undef RONDO_ENUMERATOR
+enum { kRondoBlocking, kRondoNonblocking, kRondoPersistent };
+
+// One buffer argument of any collective. Whatever MPI ignores on this rank may be garbage.
+struct RondoBuffer {
+  void* base;
+  int count;
+  MPI_Datatype type;
+  const int* counts;
+  const int* displacements;  // in extents or, with `types`, in bytes
+  const MPI_Aint* wide_displacements;
+  const MPI_Datatype* types;
+};
+
+struct RondoArguments {
+  int collective;
+  int form;
+  struct RondoBuffer send;
+  struct RondoBuffer receive;
+  MPI_Op op;
+  int root;
+  MPI_Info info;
+};
+
+struct RondoModule;
+struct RondoCommunicator;
+struct RondoCall;
+
+struct RondoCommunicatorInfo {
+  MPI_Comm handle;
+  int rank;
+  int size;
+  int peers;  // the size of the remote group, if there is one
+  bool inter;
+  bool local;  // one node, one job
+};
+
+struct RondoTypeInfo {
+  size_t size;
+  ptrdiff_t extent;
+  ptrdiff_t true_begin;
+  ptrdiff_t true_end;
+  bool contiguous;  // any number of elements are one run of bytes
+  bool predefined;
+};
+
+enum RondoScalar { kRondoNotScalar, kRondoSigned, kRondoUnsigned, kRondoReal, kRondoComplex };
+
+// A line of a datatype's description: `count` repetitions, `stride` apart, of `bytes` bytes or, in
+// a loop, of the lines up to its end.
+enum RondoTypeLineKind { kRondoRun, kRondoLoop, kRondoLoopEnd, kRondoTypeEnd };
+struct RondoTypeLine {
+  enum RondoTypeLineKind kind;
+  size_t count;
+  size_t bytes;
+  ptrdiff_t stride;
+  ptrdiff_t displacement;
+};
+
+enum RondoParameterType { kRondoBool, kRondoInt, kRondoSize, kRondoString };
+
+// Open MPI's side.
+
+int rondo_register_parameter(const char* name, const char* help, enum RondoParameterType type,
+                             int level, void* storage);
+int rondo_register_counter(const char* name, const char* help, void* counter);
+
+// Calls the component beneath Rondo.
+int rondo_call_previous(struct RondoModule* module, const struct RondoArguments* arguments,
+                        MPI_Request* request);
+// The same for an Iallreduce, outside the order of the communicator's other nonblocking calls.
+int rondo_call_previous_aside(struct RondoModule* module, const struct RondoArguments* arguments,
+                              MPI_Request* request);
+// Sends `mine` to each peer and receives its words into consecutive rows of `theirs`. Blocking.
+int rondo_swap_words(MPI_Comm communicator, const int* peers, int peer_count, const uint64_t* mine,
+                     uint64_t* theirs, int words);
+
+void rondo_type_info(MPI_Datatype type, struct RondoTypeInfo* info);
+enum RondoScalar rondo_type_scalar(MPI_Datatype type);
+struct RondoTypeLine rondo_type_line(MPI_Datatype type, size_t index);
+// For datatypes and operators.
+void rondo_retain(void* object);
+void rondo_release(void* object);
+
+MPI_Request rondo_request_create(struct RondoCall* call);
+void rondo_request_open(MPI_Request request, MPI_Comm communicator, bool persistent);
+void rondo_request_complete(MPI_Request request, int error);
+// Tests another component's request without driving progress, and frees it unless it is persistent.
+bool rondo_request_finish(MPI_Request* request, int* error);
+
+void rondo_drive_progress(void);
+void rondo_enlist_progress(void);
+
+// Rondo's side. None of these throws.
+
+int rondo_register(void);
+// Returns the priority, or -1 if Rondo is disabled. Ends the process if a parameter is invalid.
+int rondo_open(void);
+void rondo_close(bool is_rank_zero);
+unsigned long long rondo_read_counter(const void* counter);
+
+struct RondoCommunicator* rondo_communicator_create(struct RondoModule* module,
+                                                    const struct RondoCommunicatorInfo* info);
+void rondo_communicator_destroy(struct RondoCommunicator* communicator);
+
+int rondo_call(struct RondoCommunicator* communicator, const struct RondoArguments* arguments,
+               MPI_Request* request);
+void rondo_call_start(struct RondoCall* call);
+void rondo_call_free(struct RondoCall* call);
+int rondo_progress(void);
+
+#ifdef __cplusplus
+}
+#endif

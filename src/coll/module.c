@@ -1,0 +1,90 @@
+#include "coll/module.h"
+
+#include "coll/argument_lists.h"
+#include "ompi/group/group.h"
+#include "ompi/mca/coll/base/coll_base_util.h"
+#include "ompi/proc/proc.h"
+
+enum { kAsideTags = 1 << 16 };
+
+#define FOR_EACH_SLOT RONDO_COLLECTIVES(SLOTS_OF) ON_SLOT(reduce_local)
+#define SLOTS_OF(Name, name, ...) RONDO_SLOTS(ON_SLOT, name)
+
+// Open MPI has a record of every process on this node from the start.
+static bool is_local(MPI_Comm comm) {
+  if (OMPI_COMM_IS_DYNAMIC(comm)) return false;
+  for (int rank = 0; rank < ompi_comm_size(comm); ++rank) {
+    const ompi_proc_t* peer = ompi_group_peer_lookup_existing(comm->c_local_group, rank);
+    if (peer == NULL || !OPAL_PROC_ON_LOCAL_NODE(peer->super.proc_flags)) return false;
+  }
+  return true;
+}
+
+// A slot with nothing beneath it stays empty.
+static void stack_on(mca_coll_base_module_t* beneath, void* own_slot, size_t slot_bytes) {
+  if (beneath != NULL) {
+    OBJ_RETAIN(beneath);
+  } else {
+    memset(own_slot, 0, slot_bytes);
+  }
+}
+
+// This runs inside Open MPI's progress loop and must not communicate. Nor may it refuse on a fact
+// that other ranks do not share, such as a missing GPU.
+static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
+  struct RondoModule* module = (struct RondoModule*)base;
+  const bool inter = OMPI_COMM_IS_INTER(comm);
+  const struct RondoCommunicatorInfo info = {
+      .handle = comm,
+      .rank = ompi_comm_rank(comm),
+      .size = ompi_comm_size(comm),
+      .peers = inter ? ompi_comm_remote_size(comm) : ompi_comm_size(comm),
+      .inter = inter,
+      .local = !inter && is_local(comm)};
+  module->state = rondo_communicator_create(module, &info);
+  if (module->state == NULL) return OMPI_ERR_OUT_OF_RESOURCE;
+  module->comm = comm;
+  module->previous = *comm->c_coll;
+#define ON_SLOT(slot) \
+  stack_on(module->previous.coll_##slot##_module, &base->coll_##slot, sizeof(base->coll_##slot));
+  FOR_EACH_SLOT
+#undef ON_SLOT
+  if (info.local) module->first_aside_tag = ompi_coll_base_nbc_reserve_tags(comm, kAsideTags);
+  return OMPI_SUCCESS;
+}
+
+// libnbc, which also serves the persistent slots, takes a call's tag from the communicator.
+int rondo_call_previous_aside(struct RondoModule* module, const struct RondoArguments* a,
+                              MPI_Request* request) {
+  mca_coll_base_module_t* libnbc = module->previous.coll_allreduce_init_module;
+  const int32_t next_tag = module->comm->c_nbc_tag;
+  module->comm->c_nbc_tag = module->first_aside_tag - (int32_t)(module->aside_calls++ % kAsideTags);
+  const int result = libnbc->coll_iallreduce(REDUCTION_SPREAD module->comm, request, libnbc);
+  module->comm->c_nbc_tag = next_tag;
+  return result;
+}
+
+static void construct(struct RondoModule* module) {
+  memset((char*)module + sizeof(module->super), 0, sizeof(*module) - sizeof(module->super));
+  module->super.coll_module_enable = enable;
+  rondo_fill_slots(&module->super);
+}
+
+static void unstack(mca_coll_base_module_t* beneath) {
+  if (beneath != NULL) OBJ_RELEASE(beneath);
+}
+
+// Here and not in a disable function, which Open MPI calls once for each slot or never.
+static void destruct(struct RondoModule* module) {
+  rondo_communicator_destroy(module->state);
+#define ON_SLOT(slot) unstack(module->previous.coll_##slot##_module);
+  FOR_EACH_SLOT
+#undef ON_SLOT
+}
+
+typedef struct RondoModule RondoModule;
+static OBJ_CLASS_INSTANCE(RondoModule, mca_coll_base_module_t, construct, destruct);
+
+mca_coll_base_module_t* rondo_module_create(void) {
+  return (mca_coll_base_module_t*)OBJ_NEW(RondoModule);
+}

@@ -1,0 +1,28 @@
+// Rondo's module: one for each communicator, stacked on whatever Open MPI chose before it.
+#pragma once
+
+// Open MPI's configuration must come before its other headers.
+#include "ompi_config.h"
+
+#include "coll/glue.h"
+#include "ompi/communicator/communicator.h"
+#include "ompi/mca/coll/coll.h"
+
+struct RondoModule {
+  mca_coll_base_module_t super;
+  MPI_Comm comm;
+  struct RondoCommunicator* state;
+  mca_coll_base_comm_coll_t previous;
+  // Inside a blocking call to a component beneath, whose own calls on `comm` come back through the
+  // top of the table, with buffers that differ by rank.
+  bool nested;
+  // Tags for rondo_call_previous_aside().
+  int32_t first_aside_tag;
+  uint32_t aside_calls;
+};
+
+// Every slot that Rondo fills.
+#define RONDO_SLOTS(X, name) X(name) X(i##name) X(name##_init)
+
+void rondo_fill_slots(mca_coll_base_module_t* module);
+mca_coll_base_module_t* rondo_module_create(void);

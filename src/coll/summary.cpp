@@ -1,0 +1,74 @@
+#include "coll/summary.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cuda/pointer.h"
+
+namespace rondo::coll {
+namespace {
+
+// The total of a vector of counts that all ranks have, or else the size of one block.
+uint64_t shared_bytes(const Summary& call, int ranks) {
+  const RondoBuffer& send = call.send.buffer();
+  const RondoBuffer& receive = call.receive.buffer();
+  const RondoBuffer& buffer = send.counts == nullptr && call.receive.size() != 0 ? receive : send;
+  if (buffer.type == nullptr) return 0;  // a barrier
+  const int64_t count = buffer.counts != nullptr
+                            ? std::accumulate(buffer.counts, buffer.counts + ranks, int64_t{0})
+                            : buffer.count;
+  return static_cast<uint64_t>(count) * info_of(buffer.type).size;
+}
+
+Glance glance_at(const BufferView& view) {
+  // Blocks at absolute addresses may each lie anywhere.
+  const bool scattered =
+      view.buffer().base == MPI_BOTTOM || view.buffer().wide_displacements != nullptr;
+  Glance glance = Glance::kNoData;
+  view.for_each([&](const ArgumentBlock& block) {
+    if (!block.carries_data()) return true;
+    const auto on_device = [&](ptrdiff_t offset) {
+      return cuda::on_device(block.address + static_cast<uint64_t>(offset));
+    };
+    const bool maybe = scattered
+                           ? cuda::initialised()
+                           : on_device(block.info.true_begin) ||
+                                 (!block.info.contiguous && on_device(block.info.true_end - 1));
+    glance = maybe ? Glance::kMaybeDevice : Glance::kHost;
+    return false;
+  });
+  return glance;
+}
+
+}  // namespace
+
+Summary::Summary(const RondoArguments& arguments, RondoCommunicator& communicator)
+    : send(arguments, engine::kSendSide, communicator),
+      receive(arguments, engine::kReceiveSide, communicator) {
+  const CollectiveTraits& traits = traits_of(arguments);
+  signature.collective = static_cast<Collective>(arguments.collective);
+  signature.form = static_cast<Form>(arguments.form);
+  signature.root = arguments.root;
+  if (communicator.info().inter) return;
+  if (traits.size == Size::kShared) {
+    signature.bytes = shared_bytes(*this, communicator.info().size);
+    // Ranks may spell an empty call differently, and with some spellings it never gets here.
+    negotiable = signature.bytes != 0;
+  }
+  if (!traits.reduces()) return;
+  signature.reduction = reduction_of(arguments.op, arguments.receive.type);
+  if (kernel_for(signature.reduction) != Kernel::kNone) return;
+  negotiable = false;
+  obstacle =
+      signature.reduction.op == Operator::kUser ? Fallback::k_operator : Fallback::k_datatype;
+}
+
+Glance Summary::glance() {
+  if (!glance_) {
+    glance_ = glance_at(send);
+    if (glance_ != Glance::kMaybeDevice) glance_ = std::max(*glance_, glance_at(receive));
+  }
+  return *glance_;
+}
+
+}  // namespace rondo::coll

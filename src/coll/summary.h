@@ -1,0 +1,27 @@
+// What can be said of a call in a few nanoseconds, which is all that a host call pays for.
+#pragma once
+
+#include "coll/buffer_view.h"
+
+namespace rondo::coll {
+
+enum class Glance : uint8_t { kNoData, kHost, kMaybeDevice };
+
+class Summary {
+ public:
+  Summary(const RondoArguments& arguments, RondoCommunicator& communicator);
+
+  // Looks at where each buffer begins; the engine looks at the rest if this finds a device.
+  Glance glance();
+
+  BufferView send;
+  BufferView receive;
+  engine::Signature signature;
+  bool negotiable = true;
+  Fallback obstacle = Fallback::kNone;
+
+ private:
+  std::optional<Glance> glance_;
+};
+
+}  // namespace rondo::coll

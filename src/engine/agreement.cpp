@@ -1,0 +1,168 @@
+// The phases of an operation in which the ranks come to agree on its path.
+#include "base/counters.h"
+#include "base/log.h"
+#include "engine/operation.h"
+#include "engine/tally.h"
+#include "engine/verdict.h"
+#include "plan/build.h"
+#include "plan/selection.h"
+
+namespace rondo::engine {
+namespace {
+
+// The others are the program's own doing, and belong in the report.
+bool deserves_notice(Fallback reason) {
+  return reason == Fallback::k_ipc || reason == Fallback::k_kernels || reason == Fallback::k_memory;
+}
+
+}  // namespace
+
+bool Operation::admit(Caller caller) {
+  Communicator& communicator = *communicator_;
+  if (takes_turn_ && !communicator.turns.may_admit(turn_)) return false;
+  const auto without_asking = [&](Fallback reason) {
+    pass_admission();
+    return fall_back(on_device() ? reason : Fallback::kNone);
+  };
+  if (communicator.obstacle != Fallback::kNone) return without_asking(communicator.obstacle);
+  if (!call_.negotiable) return without_asking(call_.obstacle);
+
+  const bool needs_founding = persistent() || !communicator.team;
+  if (needs_founding && (caller != Caller::kProgram || !has_turn())) return false;
+  if (!persistent() && !parameters.ask_always) {
+    Key& key = communicator.keys.of(call_.signature);
+    if (!key.decided()) return false;
+    if (key.skips_next()) {
+      key.skip();
+      if (on_device()) key.remember_device();
+      return without_asking(Fallback::k_dormant);
+    }
+    key_ = &key;
+    remembers_device_ = key.ask();
+  }
+  counters.asks.add();
+  if (needs_founding) {
+    const bool saw_device = on_device() || remembers_device_ || error_ != ErrorKind::kNone;
+    founding_.start(*communicator.peers, communicator.rank, communicator.size, saw_device,
+                    call_.signature.form != Form::kNonblocking);
+    return enter(Phase::kFound);
+  }
+  join(*communicator.team);
+  return true;
+}
+
+bool Operation::found() {
+  if (!founding_.advance()) return false;
+  std::unique_ptr<Team>& team = persistent() ? own_team_ : communicator_->team;
+  team = founding_.take_team();
+  if (team) {
+    join(*team);
+    return true;
+  }
+  answer_key(false);
+  pass_admission();
+  if (!founding_.device_anywhere()) return fall_back(Fallback::kNone);
+  if (!persistent()) communicator_->obstacle = Fallback::k_shared_memory;
+  return fall_back(Fallback::k_shared_memory);
+}
+
+void Operation::join(Team& team) {
+  team_ = &team;
+  sequence_ = team.channel().reserve();
+  pass_admission();
+  offer_.make(team.size(), remembers_device_, error_);
+  enter(Phase::kPost);
+}
+
+// Posting says that this rank's buffers are ready for others to use.
+bool Operation::post() {
+  const ErrorKind offered = error_;
+  if (!team_->channel().can_post(sequence_) || !queued_work_finished()) return false;
+  if (error_ != offered) offer_.make(team_->size(), remembers_device_, error_);
+  team_->channel().post(sequence_, offer_.message());
+  posted_ = true;
+  return enter(Phase::kAgree);
+}
+
+bool Operation::agree() {
+  if (!has_turn() || !team_->channel().all_posted(sequence_)) return false;
+  const Census census = team_->count(sequence_);
+  answer_key(census.device_lately);
+  if (!census.device_now) return fall_back(Fallback::kNone);
+  if (census.obstacle != Fallback::kNone) {
+    if (census.obstructing_rank == team_->rank() && deserves_notice(census.obstacle)) {
+      notice(census.obstacle, offer_.trouble());
+    }
+    return fall_back(census.obstacle);
+  }
+  team_->survey(sequence_);
+  const plan::Selection selection =
+      plan::select(team_->shape(), team_->topology(), parameters.algorithm);
+  if (selection.declined != Fallback::kNone) return fall_back(selection.declined);
+  algorithm_ = selection.algorithm;
+  make_plan();
+  return enter(Phase::kAwaitLaunchers);
+}
+
+void Operation::make_plan() {
+  const std::vector<plan::RankShape>& ranks = team_->shape().ranks;
+  through_scratch_ = std::any_of(ranks.begin(), ranks.end(),
+                                 [](const plan::RankShape& rank) { return rank.uses_scratch(); });
+  Verdict verdict;
+  verdict.given = true;
+  try {
+    counters.plans.add();
+    plan::build(team_->shape(), team_->topology(), algorithm_, parameters.chunk_size, team_->rank(),
+                executor_.plan());
+    executor_.bind(*team_, sequence_);
+  } catch (const Declined& declined) {
+    verdict.declined = declined.reason();
+    verdict.unreachable_rank = executor_.last_owner();
+    trouble_ = declined.what();
+  } catch (const std::exception& error) {
+    note_error(error);
+    verdict.error = error_;
+  }
+  team_->channel().set_verdict(sequence_, verdict.word());
+}
+
+bool Operation::await_launchers() {
+  const plan::Topology& topology = team_->topology();
+  const auto verdict_on = [&](int gpu) {
+    return Verdict::of(team_->channel().verdict(topology.launcher_of(gpu), sequence_));
+  };
+  for (int gpu = 0; gpu < topology.gpus(); ++gpu) {
+    if (!verdict_on(gpu).given) return false;
+  }
+  Fallback declined = Fallback::kNone;
+  for (int gpu = 0; gpu < topology.gpus(); ++gpu) {
+    const int launcher = topology.launcher_of(gpu);
+    const Verdict verdict = verdict_on(gpu);
+    if (verdict.error != ErrorKind::kNone) {
+      throw Error(verdict.error, "the call failed on rank " + std::to_string(launcher));
+    }
+    if (verdict.declined == Fallback::k_ipc) {
+      team_->cut(launcher, verdict.unreachable_rank, sequence_);
+    }
+    if (verdict.declined == Fallback::kNone || declined != Fallback::kNone) continue;
+    declined = verdict.declined;
+    if (launcher == team_->rank()) notice(declined, trouble_);
+  }
+  if (declined != Fallback::kNone) return fall_back(declined);
+  if (error_ != ErrorKind::kNone) throw Error(error_, "it has no plan");
+
+  pass_turn();
+  if (persistent()) {
+    leave_channel();
+    return enter(Phase::kRest);
+  }
+  executor_.rewind();
+  return enter(Phase::kRun);
+}
+
+void Operation::answer_key(bool device_anywhere) {
+  if (key_ == nullptr) return;
+  std::exchange(key_, nullptr)->answer(device_anywhere, Keys::longest_interval(call_.signature));
+}
+
+}  // namespace rondo::engine

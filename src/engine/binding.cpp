@@ -1,0 +1,84 @@
+// The half of the executor that turns operands into addresses.
+#include "cuda/resources.h"
+#include "engine/executor.h"
+
+namespace rondo::engine {
+namespace {
+
+template <class T>
+const T& checked(Span<const T> items, size_t index) {
+  if (index >= items.size()) throw Error(ErrorKind::kLibrary, "a peer's message is corrupt");
+  return items[index];
+}
+
+}  // namespace
+
+void Executor::bind(const Team& team, net::Sequence call) {
+  places_.clear();
+  layouts_.clear();
+  if (plan_.moves.empty()) return;
+  const cuda::Scope scope(*residency_.context());
+  resources_ = &residency_.context()->resources();
+  resources_->launcher.load(kernel_for(call_.signature.reduction));
+
+  first_region_.clear();
+  size_t regions = 0;
+  for (int rank = 0; rank < team.size(); ++rank) {
+    first_region_.push_back(regions);
+    regions += team.message(rank, call).header().regions;
+  }
+  bases_.assign(regions, 0);
+  for (const plan::Operand& operand : plan_.operands) {
+    places_.push_back(operand.rank == team.rank()
+                          ? own_place(operand)
+                          : peer_place(team.message(operand.rank, call), operand));
+  }
+  if (!layouts_.empty()) resources_->launcher.load(Kernel::kReshape);
+}
+
+Executor::Place Executor::own_place(const plan::Operand& operand) {
+  if (operand.space == plan::Space::kScratch) return {offer_.scratch_address(), kContiguous};
+  const Block& block =
+      (operand.space == plan::Space::kInput ? call_.inputs : call_.outputs)[operand.block];
+  Datatype* type = kernel_type(call_, block);
+  if (type == nullptr) return {block.address, kContiguous};
+  return with_layout(origin_of(block), type->layout_in(*residency_.context(), block.count));
+}
+
+Executor::Place Executor::peer_place(const Message& message, const plan::Operand& operand) {
+  const Header& header = message.header();
+  const size_t first_block = operand.space == plan::Space::kOutput ? header.inputs : 0;
+  const Location& location = operand.space == plan::Space::kScratch
+                                 ? header.scratch
+                                 : checked(message.locations(), first_block + operand.block);
+  const uint64_t origin = mapped(message, operand.rank, location);
+  if (location.layout == Location::kNone) return {origin, kContiguous};
+  const SharedLayout& shared = checked(message.layouts(), location.layout);
+  Layout layout = shared.layout;
+  if (layout.pieces != 0) layout.pieces = mapped(message, operand.rank, shared.pieces);
+  return with_layout(origin, layout);
+}
+
+uint64_t Executor::mapped(const Message& message, int rank, const Location& location) {
+  const cuda::Region& region = checked(message.regions(), location.region);
+  uint64_t& base = bases_[first_region_[static_cast<size_t>(rank)] + location.region];
+  if (base == 0) {
+    last_owner_ = rank;
+    base = mappings_.emplace_back(resources_->mappings.open(region))->get();
+  }
+  return base + location.offset;
+}
+
+Executor::Place Executor::with_layout(uint64_t origin, const Layout& layout) {
+  if (is_contiguous(layout)) return {origin, kContiguous};
+  layouts_.push_back(layout);
+  return {origin, static_cast<uint32_t>(layouts_.size() - 1)};
+}
+
+void Executor::release() {
+  mappings_.clear();
+  if (resources_ != nullptr) resources_->mappings.trim();
+  resources_ = nullptr;
+}
+
+}  // namespace rondo::engine

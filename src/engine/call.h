@@ -1,0 +1,79 @@
+// A collective call as the engine sees it, and the little that the engine needs from MPI.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "base/collective.h"
+#include "base/error.h"
+#include "base/reduction.h"
+#include "base/span.h"
+#include "engine/datatype.h"
+
+namespace rondo::engine {
+
+// The buffer argument that a block lies in. In place, inputs lie in the receive buffer.
+enum Side : uint8_t { kSendSide, kReceiveSide, kSides };
+
+struct Block {
+  uint64_t address = 0;  // of the first byte or, with a type, what its displacements are added to
+  uint64_t bytes = 0;    // packed; 0 if there is nothing to transfer
+  uint64_t count = 0;
+  std::shared_ptr<Datatype> type;  // none for contiguous bytes
+  int32_t peer = 0;                // see plan::BlockShape
+  int32_t tag = 0;
+  Side side = kSendSide;
+  uint64_t image_offset = 0;
+};
+
+// What all ranks of a legal call have in common.
+struct Signature {
+  uint64_t bytes = 0;  // 0 where the collective has no shared size
+  int32_t root = 0;
+  Collective collective = Collective::kBarrier;
+  Form form = Form::kBlocking;
+  Reduction reduction;
+};
+
+struct Call {
+  Signature signature;
+  // False if every rank can tell from its own arguments that kernels are out of the question.
+  bool negotiable = true;
+  Fallback obstacle = Fallback::kNone;  // why, if so
+  // Set instead of the blocks when the buffers are already known to be on the host.
+  bool on_host = false;
+  bool in_place = false;
+  std::vector<Block> inputs;
+  std::vector<Block> outputs;
+  std::array<uint64_t, kSides> image_bytes{};
+
+  const CollectiveTraits& traits() const { return traits_of(signature.collective); }
+};
+
+// For each side, its blocks packed one after another in host memory; null if it is not staged.
+using Images = std::array<std::byte*, kSides>;
+
+// One call's way to the component beneath Rondo, and back to the program. Throws Error.
+class Previous {
+ public:
+  virtual ~Previous() = default;
+  // Binds the call to these images, once.
+  virtual void prepare(const Images& images) = 0;
+  // A blocking call runs to its end here.
+  virtual void start() = 0;
+  virtual bool test() = 0;
+  // Completes the program's request.
+  virtual void complete(ErrorKind error) = 0;
+};
+
+// The ranks of a communicator, before they share anything.
+class Peers {
+ public:
+  virtual ~Peers() = default;
+  // Replaces `words` by their bitwise or over all ranks. Throws Error.
+  virtual void start_or(Span<uint64_t> words, bool blocking) = 0;
+  virtual bool test_or() = 0;
+};
+
+}  // namespace rondo::engine

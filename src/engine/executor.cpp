@@ -1,0 +1,85 @@
+#include "engine/executor.h"
+
+#include "cuda/resources.h"
+
+namespace rondo::engine {
+
+static_assert(plan::kMaxOperands <= kernels::CombineBatch::kMaxAddresses);
+
+void Executor::rewind() {
+  next_stage_ = next_signal_ = 0;
+  last_ticket_ = 0;
+  signals_.clear();
+}
+
+bool Executor::advance(Team& team, net::Sequence call) {
+  raise_ticks(team, call);
+  // Stages are queued as soon as their peers allow: the stream keeps this rank's own in order.
+  for (; next_stage_ < plan_.stages.size(); ++next_stage_) {
+    const plan::Stage& stage = plan_.stages[next_stage_];
+    if (!peers_reached(team, call, stage)) return false;
+    if (stage.moves != 0) {
+      const cuda::Scope scope(*residency_.context());
+      for (const plan::Move& move : plan_.moves_of(stage)) enqueue(move);
+      last_ticket_ = resources_->launcher.submit();
+    }
+    signals_.push_back({last_ticket_, stage.tick});
+    raise_ticks(team, call);
+  }
+  return next_signal_ == signals_.size();
+}
+
+bool Executor::peers_reached(Team& team, net::Sequence call, const plan::Stage& stage) {
+  for (const plan::Wait& wait : plan_.waits_of(stage)) {
+    if (wait.rank == team.rank()) continue;
+    const plan::Tick tick = team.channel().tick(wait.rank, call);
+    if (tick < wait.tick) return false;
+    if (tick >= kFailedTick) {
+      throw Error(static_cast<ErrorKind>(tick - kFailedTick),
+                  "the call failed on rank " + std::to_string(wait.rank));
+    }
+  }
+  return true;
+}
+
+void Executor::enqueue(const plan::Move& move) {
+  cuda::Launcher& launcher = resources_->launcher;
+  const size_t first = move.first_operand;
+  // Only exchanges have layouts, and their moves have one source.
+  const bool source_contiguous = places_[first].layout == kContiguous;
+  uint64_t addresses[plan::kMaxOperands];
+  size_t count = 0;
+  for (size_t operand = first; operand < first + move.sources + move.destinations; ++operand) {
+    if (source_contiguous && places_[operand].layout == kContiguous) {
+      addresses[count++] = places_[operand].origin + plan_.operands[operand].offset;
+    } else if (operand != first) {
+      launcher.reshape(cursor_at(first), cursor_at(operand), move.bytes);
+    }
+  }
+  if (count <= move.sources) return;
+  launcher.combine(call_.signature.reduction, move.bytes, {addresses, count}, move.sources,
+                   move.combine == plan::Combine::kPrefix);
+}
+
+kernels::Cursor Executor::cursor_at(size_t operand) const {
+  const Place& place = places_[operand];
+  return {place.origin, plan_.operands[operand].offset,
+          place.layout == kContiguous ? Layout{} : layouts_[place.layout]};
+}
+
+void Executor::raise_ticks(Team& team, net::Sequence call) {
+  const size_t first = next_signal_;
+  for (; next_signal_ < signals_.size(); ++next_signal_) {
+    const cuda::Ticket ticket = signals_[next_signal_].after;
+    if (ticket != 0 && !resources_->launcher.complete(ticket)) break;
+  }
+  if (next_signal_ != first) team.channel().set_tick(call, signals_[next_signal_ - 1].tick);
+}
+
+void Executor::abandon() {
+  if (resources_ == nullptr) return;
+  const cuda::Scope scope(*residency_.context());
+  cuda::driver().cuStreamSynchronize(resources_->launcher.stream());
+}
+
+}  // namespace rondo::engine

@@ -1,0 +1,75 @@
+// Runs a plan: the one place where plans meet addresses, kernels and peers' ticks.
+#pragma once
+
+#include "cuda/launcher.h"
+#include "engine/offer.h"
+#include "engine/team.h"
+#include "plan/plan.h"
+
+namespace rondo::engine {
+
+// A tick above every plan's, which also carries the kind of error.
+constexpr plan::Tick kFailedTick = plan::kFinished << 1;
+
+class Executor {
+ public:
+  Executor(const Call& call, const Residency& residency, const Offer& offer)
+      : call_(call), residency_(residency), offer_(offer) {}
+
+  plan::Plan& plan() { return plan_; }
+
+  // Finds the address of every operand, mapping what it must. Throws Declined or Error.
+  void bind(const Team& team, net::Sequence call);
+  // The rank whose memory bind() last tried to map.
+  int last_owner() const { return last_owner_; }
+
+  // A bound plan may run any number of times, on any call of the team's channel.
+  void rewind();
+  // True when the plan has run. Never waits. Throws Error.
+  bool advance(Team& team, net::Sequence call);
+  // After an error: waits for the kernels that were launched.
+  void abandon();
+  void release();
+
+ private:
+  static constexpr uint32_t kContiguous = UINT32_MAX;
+
+  struct Place {
+    uint64_t origin;
+    uint32_t layout;
+  };
+  struct Signal {
+    cuda::Ticket after;
+    plan::Tick tick;
+  };
+
+  Place own_place(const plan::Operand& operand);
+  Place peer_place(const Message& message, const plan::Operand& operand);
+  uint64_t mapped(const Message& message, int rank, const Location& location);
+  Place with_layout(uint64_t origin, const Layout& layout);
+
+  bool peers_reached(Team& team, net::Sequence call, const plan::Stage& stage);
+  void enqueue(const plan::Move& move);
+  kernels::Cursor cursor_at(size_t operand) const;
+  void raise_ticks(Team& team, net::Sequence call);
+
+  const Call& call_;
+  const Residency& residency_;
+  const Offer& offer_;
+  plan::Plan plan_;
+
+  cuda::Resources* resources_ = nullptr;  // null if the plan has no move
+  std::vector<Place> places_;             // one for each operand
+  std::vector<Layout> layouts_;
+  std::vector<size_t> first_region_;  // by rank, in bases_
+  std::vector<uint64_t> bases_;       // 0 until mapped
+  std::vector<cuda::Mapping> mappings_;
+  int last_owner_ = 0;
+
+  size_t next_stage_ = 0;
+  cuda::Ticket last_ticket_ = 0;
+  std::vector<Signal> signals_;
+  size_t next_signal_ = 0;
+};
+
+}  // namespace rondo::engine

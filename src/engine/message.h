@@ -1,0 +1,86 @@
+// What a rank posts for a call: a header, and for device buffers all that a launcher needs to reach
+// them.
+#pragma once
+
+#include "cuda/mappings.h"
+#include "engine/residency.h"
+#include "plan/shape.h"
+
+namespace rondo::engine {
+
+// A block's origin in one of the message's regions.
+struct Location {
+  static constexpr uint32_t kNone = UINT32_MAX;
+
+  uint64_t offset = 0;
+  uint32_t region = kNone;
+  uint32_t layout = kNone;
+};
+
+struct SharedLayout {
+  Layout layout;
+  Location pieces;
+};
+
+// The arrays follow in the order of their counts: a shape for each block, inputs first, then a
+// location for each, the regions and the layouts.
+struct Header {
+  Signature signature;
+  uint64_t settings = 0;  // a digest of the parameters that shape plans
+  cuda::GpuId gpu{};
+  uint64_t largest_block = 0;
+  uint64_t scratch_stride = 0;
+  Location scratch;
+  uint32_t inputs = 0;
+  uint32_t outputs = 0;
+  uint32_t regions = 0;
+  uint32_t layouts = 0;
+  Presence presence = Presence::kEmpty;
+  Fallback obstacle = Fallback::kNone;
+  ErrorKind error = ErrorKind::kNone;
+  bool remembers_device = false;
+  bool in_place = false;
+  bool inputs_in_scratch = false;
+  bool outputs_in_scratch = false;
+  // Scratch only stands in for memory that peers cannot map, so the only launcher can do without.
+  bool scratch_is_for_peers = false;
+
+  size_t blocks() const { return size_t{inputs} + outputs; }
+  size_t message_bytes() const {
+    return sizeof(Header) + blocks() * (sizeof(plan::BlockShape) + sizeof(Location)) +
+           regions * sizeof(cuda::Region) + layouts * sizeof(SharedLayout);
+  }
+};
+
+// Room for every block to have its own region and layout: an Alltoallw, or 256 neighbours.
+inline size_t message_capacity(int ranks) {
+  Header fullest;
+  fullest.inputs = fullest.outputs = static_cast<uint32_t>(std::max(ranks, 256));
+  fullest.layouts = fullest.inputs + fullest.outputs;
+  fullest.regions = fullest.layouts + 1;
+  return fullest.message_bytes();
+}
+
+class Message {
+ public:
+  explicit Message(const std::byte* bytes) : header_(reinterpret_cast<const Header*>(bytes)) {}
+
+  const Header& header() const { return *header_; }
+  Span<const plan::BlockShape> shapes() const {
+    return {reinterpret_cast<const plan::BlockShape*>(header_ + 1), header_->blocks()};
+  }
+  Span<const Location> locations() const {
+    return {reinterpret_cast<const Location*>(shapes().end()), header_->blocks()};
+  }
+  Span<const cuda::Region> regions() const {
+    return {reinterpret_cast<const cuda::Region*>(locations().end()), header_->regions};
+  }
+  Span<const SharedLayout> layouts() const {
+    return {reinterpret_cast<const SharedLayout*>(regions().end()), header_->layouts};
+  }
+
+ private:
+  const Header* header_;
+};
+
+}  // namespace rondo::engine

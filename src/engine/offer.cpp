@@ -1,0 +1,166 @@
+#include "engine/offer.h"
+
+#include <cstring>
+
+#include "base/parameters.h"
+#include "cuda/resources.h"
+#include "plan/build.h"
+
+namespace rondo::engine {
+namespace {
+
+uint64_t settings_digest() {
+  return parameters.chunk_size << 24 ^ static_cast<uint64_t>(parameters.test_gpus) << 8 ^
+         static_cast<uint64_t>(parameters.algorithm);
+}
+
+// An allocation over the limit is unmapped after every call, which only a large block repays.
+bool worth_mapping(const cuda::Allocation& allocation, const Block& block,
+                   const cuda::Context& context) {
+  constexpr uint64_t kSmallestShare = 16;
+  return allocation.size <= context.mapping_limit() ||
+         block.bytes >= allocation.size / kSmallestShare;
+}
+
+template <class T>
+std::byte* append(std::byte* out, const std::vector<T>& items) {
+  if (!items.empty()) std::memcpy(out, items.data(), items.size() * sizeof(T));
+  return out + items.size() * sizeof(T);
+}
+
+}  // namespace
+
+void Offer::make(int ranks, bool remembers_device, ErrorKind error) {
+  header_ = {};
+  shapes_.clear();
+  locations_.clear();
+  regions_.clear();
+  layouts_.clear();
+  header_.signature = call_.signature;
+  header_.settings = settings_digest();
+  header_.presence = residency_.presence();
+  header_.remembers_device = remembers_device;
+  header_.error = error;
+  if (header_.presence == Presence::kDevice && error == ErrorKind::kNone) {
+    try {
+      describe_buffers(ranks);
+    } catch (const Declined& declined) {
+      header_.obstacle = declined.reason();
+      header_.inputs = header_.outputs = header_.regions = header_.layouts = 0;
+      trouble_ = declined.what();
+      release();
+    }
+  }
+  serialise();
+}
+
+void Offer::describe_buffers(int ranks) {
+  if (!residency_.uniform()) throw Declined(Fallback::k_mixed, "in this rank's own buffers");
+  header_.gpu = residency_.context()->gpu();
+  header_.in_place = call_.in_place;
+  const bool inputs_mapped = describe(call_.inputs);
+  const bool outputs_mapped = describe(call_.outputs);
+
+  // In place, these two would overwrite input that another thread has yet to read.
+  const CollectiveTraits& traits = call_.traits();
+  const bool swaps_blocks = call_.in_place && traits.send == Blocks::kPerPeer;
+  const bool shifts_result = call_.in_place && traits.pattern == Pattern::kReduceScatter;
+  header_.scratch_is_for_peers = !swaps_blocks && !shifts_result;
+  header_.inputs_in_scratch = swaps_blocks || (!inputs_mapped && ranks > 1);
+  header_.outputs_in_scratch = shifts_result || (!outputs_mapped && ranks > 1);
+  header_.inputs = static_cast<uint32_t>(call_.inputs.size());
+  header_.outputs = static_cast<uint32_t>(call_.outputs.size());
+  if (header_.inputs_in_scratch || header_.outputs_in_scratch) take_scratch();
+
+  header_.regions = static_cast<uint32_t>(regions_.size());
+  header_.layouts = static_cast<uint32_t>(layouts_.size());
+  if (header_.message_bytes() > message_capacity(ranks)) {
+    throw Declined(Fallback::k_limit, std::to_string(header_.blocks()) + " blocks on one rank");
+  }
+}
+
+// Returns whether peers can map all the blocks.
+bool Offer::describe(const std::vector<Block>& blocks) {
+  bool mapped = true;
+  for (const Block& block : blocks) {
+    const uint64_t bytes = kernel_bytes(call_, block);
+    header_.largest_block = std::max(header_.largest_block, bytes);
+    shapes_.push_back({bytes, block.peer, block.tag});
+    Location& location = locations_.emplace_back();
+    if (bytes != 0 && mapped) mapped = locate(block, location);
+  }
+  return mapped;
+}
+
+bool Offer::locate(const Block& block, Location& location) {
+  cuda::Context& context = *residency_.context();
+  const cuda::Allocation* allocation = residency_.allocation_of(block);
+  if (!parameters.zero_copy || allocation == nullptr ||
+      !worth_mapping(*allocation, block, context) ||
+      !locate(*allocation, origin_of(block), location)) {
+    return false;
+  }
+  Datatype* type = kernel_type(call_, block);
+  if (type == nullptr) return true;
+  SharedLayout shared{type->layout_in(context, block.count), {}};
+  if (is_contiguous(shared.layout)) return true;
+  if (shared.layout.pieces != 0 &&
+      !locate(type->pieces_in(context).allocation(), shared.layout.pieces, shared.pieces)) {
+    return false;
+  }
+  location.layout = static_cast<uint32_t>(layouts_.size());
+  layouts_.push_back(shared);
+  return true;
+}
+
+bool Offer::locate(const cuda::Allocation& allocation, uint64_t address, Location& location) {
+  size_t index = 0;
+  while (index < regions_.size() && regions_[index].id != allocation.id) ++index;
+  if (index == regions_.size()) {
+    cuda::Region region{};
+    if (!cuda::export_region(allocation, region)) return false;
+    regions_.push_back(region);
+  }
+  location.region = static_cast<uint32_t>(index);
+  location.offset = address - allocation.base;
+  return true;
+}
+
+// Only launchers can back out once all have posted, so whatever else this rank's copies through
+// scratch need is secured here too.
+void Offer::take_scratch() {
+  cuda::Context& context = *residency_.context();
+  const cuda::Scope scope(context);
+  cuda::Resources& resources = context.resources();
+  resources.launcher.load(kernel_for(call_.signature.reduction));
+  for (const auto* blocks : {&call_.inputs, &call_.outputs}) {
+    for (const Block& block : *blocks) {
+      if (block.bytes == 0 || kernel_type(call_, block) == nullptr) continue;
+      resources.launcher.load(Kernel::kReshape);
+      block.type->layout_in(context, block.count);
+    }
+  }
+
+  const uint64_t blocks = uint64_t{header_.inputs_in_scratch ? header_.inputs : 0} +
+                          (header_.outputs_in_scratch ? header_.outputs : 0);
+  uint64_t wanted = blocks * round_up(header_.largest_block, plan::kScratchGrain);
+  // A persistent request keeps its share for life.
+  if (call_.signature.form == Form::kPersistent) {
+    wanted = std::min(wanted, parameters.scratch_size / 4);
+  }
+  scratch_ = resources.scratch.lend(wanted, blocks * plan::kScratchGrain);
+  header_.scratch_stride = round_down(scratch_.bytes() / blocks, plan::kScratchGrain);
+  if (!locate(scratch_.allocation(), scratch_.address(), header_.scratch)) {
+    throw Declined(Fallback::k_ipc, "cuIpcGetMemHandle failed");
+  }
+}
+
+void Offer::serialise() {
+  bytes_.resize(header_.message_bytes());
+  std::memcpy(bytes_.data(), &header_, sizeof(header_));
+  if (header_.blocks() == 0) return;
+  append(append(append(append(bytes_.data() + sizeof(header_), shapes_), locations_), regions_),
+         layouts_);
+}
+
+}  // namespace rondo::engine

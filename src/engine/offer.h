@@ -1,0 +1,61 @@
+// This rank's side of an agreement: it exports its buffers, or sets scratch aside for them, and
+// writes its message.
+#pragma once
+
+#include <string>
+
+#include "cuda/scratch_pool.h"
+#include "engine/message.h"
+
+namespace rondo::engine {
+
+class Offer {
+ public:
+  Offer(const Call& call, const Residency& residency) : call_(call), residency_(residency) {}
+
+  // Trouble does not throw: it goes into the message, since the peers must hear of it.
+  void make(int ranks, bool remembers_device, ErrorKind error);
+  void release() { scratch_.release(); }
+
+  Span<const std::byte> message() const { return {bytes_.data(), bytes_.size()}; }
+  bool has_scratch() const { return static_cast<bool>(scratch_); }
+  uint64_t scratch_address() const { return scratch_.address(); }
+  // What lies behind the obstacle in the header.
+  const std::string& trouble() const { return trouble_; }
+
+ private:
+  void describe_buffers(int ranks);
+  bool describe(const std::vector<Block>& blocks);
+  bool locate(const Block& block, Location& location);
+  bool locate(const cuda::Allocation& allocation, uint64_t address, Location& location);
+  void take_scratch();
+  void serialise();
+
+  const Call& call_;
+  const Residency& residency_;
+  Header header_;
+  std::vector<plan::BlockShape> shapes_;
+  std::vector<Location> locations_;
+  std::vector<cuda::Region> regions_;
+  std::vector<SharedLayout> layouts_;
+  std::vector<std::byte> bytes_;
+  cuda::ScratchPool::Lease scratch_;
+  std::string trouble_;
+};
+
+// Kernels see a reduction's block as an array of elements, padding included.
+inline uint64_t kernel_bytes(const Call& call, const Block& block) {
+  if (block.bytes == 0 || !call.traits().reduces()) return block.bytes;
+  return block.count * extent_of(call.signature.reduction.element);
+}
+
+inline Datatype* kernel_type(const Call& call, const Block& block) {
+  return call.traits().reduces() ? nullptr : block.type.get();
+}
+
+// What the addresses of the block's layout are relative to.
+inline uint64_t origin_of(const Block& block) {
+  return block.address + (block.type ? static_cast<uint64_t>(block.type->flat().origin()) : 0);
+}
+
+}  // namespace rondo::engine

@@ -1,0 +1,121 @@
+// The life of one call, as a state machine that never waits. A blocking call is begun and advanced
+// until it rests; a nonblocking one is begun and left to progress; a persistent one rests once its
+// path is settled, and is restarted from there.
+//
+//   admit -> [found] -> post -> agree -> await launchers -> run
+//      \________\__________________\___________\____> delegate -> await previous
+#pragma once
+
+#include "cuda/queued_work.h"
+#include "engine/communicator.h"
+#include "engine/executor.h"
+#include "engine/founding.h"
+#include "engine/staging.h"
+
+namespace rondo::engine {
+
+// Only a thread that the program sent into MPI may call Open MPI.
+enum class Caller : uint8_t { kProgram, kProgressThread };
+
+class Operation {
+ public:
+  explicit Operation(Previous& previous) : previous_(previous) {}
+
+  Call& call() { return call_; }
+  Previous& previous() { return previous_; }
+
+  // `takes_turn` is for nonblocking calls; any other needs the communicator's turns to be idle.
+  void begin(Communicator& communicator, bool takes_turn);
+  void restart();
+  // True when the operation rests.
+  bool advance(Caller caller);
+  // Gives back all that the call holds; the operation may then serve another.
+  void release();
+
+  ErrorKind error() const { return error_; }
+  // A blocking or persistent call with no device buffer here is for the caller to pass on as it is.
+  bool left_to_caller() const { return left_to_caller_; }
+  bool with_previous() const { return phase_ == Phase::kAwaitPrevious; }
+  // Whether there is enough work here for the GPU to warrant the progress thread.
+  bool needs_driving() const;
+
+ private:
+  enum class Phase : uint8_t {
+    kAdmit,
+    kFound,
+    kPost,
+    kAgree,
+    kAwaitLaunchers,
+    kRepost,
+    kAwaitReposts,
+    kRun,
+    kDelegate,
+    kStartPrevious,
+    kAwaitPrevious,
+    kRest
+  };
+
+  // Each returns whether it moved on.
+  bool step(Caller caller);
+  bool admit(Caller caller);
+  bool found();
+  bool post();
+  bool agree();
+  bool await_launchers();
+  bool repost();
+  bool await_reposts();
+  bool run();
+  bool delegate();
+  bool start_previous();
+  bool await_previous();
+
+  void join(Team& team);
+  void make_plan();
+  bool fall_back(Fallback reason);
+  void fail(const std::exception& error);
+  void note_error(const std::exception& error);
+  bool queued_work_finished();
+  void answer_key(bool device_anywhere);
+  void leave_channel();
+  bool has_turn() const { return !takes_turn_ || communicator_->turns.may_settle(turn_); }
+  void pass_admission();
+  void pass_turn();
+  bool enter(Phase phase) {
+    phase_ = phase;
+    return true;
+  }
+  bool persistent() const { return call_.signature.form == Form::kPersistent; }
+  bool on_device() const { return residency_.presence() == Presence::kDevice; }
+
+  Previous& previous_;
+  Call call_;
+  Residency residency_;
+  cuda::QueuedWork queued_work_;
+  Founding founding_;
+  Offer offer_{call_, residency_};
+  Executor executor_{call_, residency_, offer_};
+  Staging staging_{call_, residency_};
+
+  Communicator* communicator_ = nullptr;
+  Phase phase_ = Phase::kRest;
+  ErrorKind error_ = ErrorKind::kNone;
+  bool left_to_caller_ = false;
+
+  bool takes_turn_ = false;  // until the turn is settled
+  bool awaits_admission_ = false;
+  Turns::Turn turn_ = 0;
+  Key* key_ = nullptr;  // while an answer is owed to it
+  bool remembers_device_ = false;
+
+  Team* team_ = nullptr;
+  std::unique_ptr<Team> own_team_;  // of a persistent request
+  net::Sequence sequence_ = 0;
+  bool posted_ = false;
+
+  Algorithm algorithm_ = Algorithm::kAuto;  // until the call is sure to run on kernels
+  bool through_scratch_ = false;
+  Fallback fallback_ = Fallback::kNone;
+  std::string trouble_;
+};
+
+}  // namespace rondo::engine

@@ -1,0 +1,95 @@
+#include "engine/progress.h"
+
+#include "engine/progress_thread.h"
+
+namespace rondo::engine {
+namespace {
+
+struct Background {
+  std::vector<Operation*> operations;  // in the order of their starts
+  std::atomic<size_t> count{0};
+  std::atomic<bool> program_polled{false};
+  unsigned pauses = 0;
+  bool enlisted = false;
+  std::unique_ptr<ProgressThread> thread;
+};
+
+// Never destroyed: MPI_Finalize may run from an exit handler, and a forked child has no thread.
+Background& background = *new Background;
+
+int advance_all() {
+  if (background.pauses != 0) return 0;
+  const ProgressPaused paused;
+  std::vector<Operation*>& operations = background.operations;
+  int completed = 0;
+  // By index: Open MPI may start another from inside one of these.
+  for (size_t i = 0; i < operations.size();) {
+    Operation& operation = *operations[i];
+    if (!operation.advance(Caller::kProgram)) {
+      ++i;
+      continue;
+    }
+    operations.erase(operations.begin() + static_cast<ptrdiff_t>(i));
+    background.count.store(operations.size(), std::memory_order_relaxed);
+    operation.previous().complete(operation.error());
+    ++completed;
+  }
+  return completed;
+}
+
+// Returns whether there is more for the thread to do.
+bool drive_from_thread() {
+  if (background.program_polled.exchange(false, std::memory_order_relaxed)) {
+    return background.count.load(std::memory_order_relaxed) != 0;
+  }
+  const std::unique_lock lock(engine_mutex, std::try_to_lock);
+  if (!lock) return true;
+  bool more = false;
+  for (Operation* operation : background.operations) {
+    operation->advance(Caller::kProgressThread);
+    more |= operation->needs_driving();
+  }
+  return more;
+}
+
+}  // namespace
+
+Library library;
+
+ProgressPaused::ProgressPaused() { ++background.pauses; }
+ProgressPaused::~ProgressPaused() { --background.pauses; }
+
+void run_blocking(Communicator& communicator, Operation& operation) {
+  operation.begin(communicator, false);
+  wait_until([&] { return operation.advance(Caller::kProgram); });
+}
+
+void run_in_background(Operation& operation) {
+  if (!std::exchange(background.enlisted, true)) library.enlist();
+  background.operations.push_back(&operation);
+  background.count.store(background.operations.size(), std::memory_order_relaxed);
+  advance_all();
+  if (!parameters.progress_thread || !operation.needs_driving()) return;
+  if (!background.thread) background.thread = ProgressThread::start(drive_from_thread);
+  if (background.thread) background.thread->wake();
+}
+
+int progress() {
+  // Relaxed: both are hints, and the lock orders the rest.
+  if (background.count.load(std::memory_order_relaxed) == 0) return 0;
+  background.program_polled.store(true, std::memory_order_relaxed);
+  const std::unique_lock lock(engine_mutex, std::try_to_lock);
+  if (lock) return advance_all();
+  // The holder may be the progress thread, waiting for this very core.
+  sched_yield();
+  return 0;
+}
+
+void shut_down() {
+  background.thread.reset();
+  const Locked locked;
+  background.enlisted = false;
+  cuda::Context::forget_all();
+}
+
+}  // namespace rondo::engine

@@ -1,0 +1,58 @@
+// Drives operations: a blocking one by its caller, the others by Open MPI's progress loop and,
+// while the program makes no MPI call, by a thread.
+#pragma once
+
+#include <sched.h>
+
+#include "engine/lock.h"
+#include "engine/operation.h"
+
+namespace rondo::engine {
+
+// What the engine needs from the MPI library as a whole.
+struct Library {
+  // One turn of its progress loop.
+  void (*progress)();
+  // Has that loop call engine::progress() from now on.
+  void (*enlist)();
+};
+
+extern Library library;
+
+// Spins until done() is true, keeping other MPI traffic moving. Needs the lock, held once.
+template <class Done>
+void wait_until(const Done& done) {
+  // Most waits are a few microseconds, and Open MPI's loop would lengthen them.
+  constexpr unsigned kSpinsPerProgress = 32;
+  // More ranks than cores, unknown to Open MPI, must not starve the one that is awaited.
+  constexpr unsigned kSpinsBeforeYielding = 1U << 15;
+  for (uint64_t spins = 1; !done(); ++spins) {
+    if (spins % kSpinsPerProgress != 0) continue;
+    const Unlocked unlocked;
+    library.progress();
+    if (spins > kSpinsBeforeYielding) sched_yield();
+  }
+}
+
+// All of these need the lock, but for progress().
+
+// Runs a blocking call, or the initialisation of a persistent one.
+void run_blocking(Communicator& communicator, Operation& operation);
+// Takes over an operation that was begun or restarted, and completes its request in time.
+void run_in_background(Operation& operation);
+// Returns the number of requests completed.
+int progress();
+
+// While one exists no operation is advanced, not even from a nested call of Open MPI's loop.
+class ProgressPaused {
+ public:
+  ProgressPaused();
+  ~ProgressPaused();
+  ProgressPaused(const ProgressPaused&) = delete;
+  ProgressPaused& operator=(const ProgressPaused&) = delete;
+};
+
+// Stops the thread and gives back all CUDA resources. Takes the lock itself.
+void shut_down();
+
+}  // namespace rondo::engine

@@ -1,0 +1,91 @@
+#include "engine/residency.h"
+
+namespace rondo::engine {
+namespace {
+
+struct Ends {
+  uint64_t first;
+  uint64_t last;
+};
+
+Ends ends_of(const Block& block) {
+  if (!block.type) return {block.address, block.address + block.bytes - 1};
+  const Bounds bounds = block.type->flat().bounds(block.count);
+  return {block.address + static_cast<uint64_t>(bounds.begin),
+          block.address + static_cast<uint64_t>(bounds.end) - 1};
+}
+
+}  // namespace
+
+void Residency::clear() {
+  context_.reset();
+  allocations_.clear();
+  on_device_ = stray_ = {};
+}
+
+void Residency::survey(const Call& call) {
+  clear();
+  stray_ = {call.on_host, call.on_host};
+  for (const Block& block : call.inputs) survey(block);
+  for (const Block& block : call.outputs) survey(block);
+}
+
+Presence Residency::presence() const {
+  if (on_device_[kSendSide] || on_device_[kReceiveSide]) return Presence::kDevice;
+  return uniform() ? Presence::kEmpty : Presence::kHost;
+}
+
+const cuda::Allocation* Residency::allocation_of(const Block& block) const {
+  const Ends ends = ends_of(block);
+  for (const cuda::Allocation& allocation : allocations_) {
+    if (allocation.contains(ends.first) && allocation.contains(ends.last)) return &allocation;
+  }
+  return nullptr;
+}
+
+void Residency::survey(const Block& block) {
+  if (block.bytes == 0) return;
+  const Ends ends = ends_of(block);
+  const cuda::Allocation* first = find(ends.first);
+  if (first != nullptr && first->contains(ends.last)) {
+    survey_run(block.side, ends.first, 1);
+  } else if (first == nullptr && block.address != 0 && (!block.type || !find(ends.last))) {
+    stray_[block.side] = true;
+  } else {
+    // A type of absolute addresses may gather pieces from anywhere.
+    for_each_run(block,
+                 [&](uint64_t address, uint64_t bytes) { survey_run(block.side, address, bytes); });
+  }
+}
+
+void Residency::survey_run(Side side, uint64_t address, uint64_t bytes) {
+  for (uint64_t at = address; at - address < bytes;) {
+    const cuda::Allocation* allocation = find(at);
+    if (allocation == nullptr && at == address) {
+      stray_[side] = true;
+      return;
+    }
+    if (allocation == nullptr) {
+      throw Error(ErrorKind::kBuffer, "a device buffer ends after " + std::to_string(at - address) +
+                                          " of " + std::to_string(bytes) + " bytes");
+    }
+    on_device_[side] = true;
+    if (!context_) context_ = cuda::Context::of(*allocation);
+    const cuda::Allocation& first = allocations_.front();
+    stray_[side] |= allocation->context != nullptr ? allocation->context != context_->handle()
+                                                   : allocation->ordinal != first.ordinal;
+    if (!allocation->contains(at)) return;  // the driver does not know where it ends
+    at = allocation->base + allocation->size;
+  }
+}
+
+// Null for host memory. The result is valid until the next call.
+const cuda::Allocation* Residency::find(uint64_t address) {
+  for (const cuda::Allocation& allocation : allocations_) {
+    if (allocation.contains(address)) return &allocation;
+  }
+  const cuda::Allocation allocation = cuda::locate(address);
+  return allocation.on_device ? &allocations_.emplace_back(allocation) : nullptr;
+}
+
+}  // namespace rondo::engine

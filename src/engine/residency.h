@@ -1,0 +1,48 @@
+// Where this rank's buffers are.
+#pragma once
+
+#include "cuda/context.h"
+#include "engine/call.h"
+
+namespace rondo::engine {
+
+enum class Presence : uint8_t { kEmpty, kHost, kDevice };
+
+class Residency {
+ public:
+  // Throws Error if a block runs past the end of its device memory.
+  void survey(const Call& call);
+  void clear();
+
+  // kDevice if any byte is there.
+  Presence presence() const;
+  // Whether all bytes are in device memory of context().
+  bool uniform() const { return !stray_[kSendSide] && !stray_[kReceiveSide]; }
+  bool uniform(Side side) const { return !stray_[side]; }
+  bool touches_device(Side side) const { return on_device_[side]; }
+  // That of the first device buffer; null if there is none.
+  cuda::Context* context() const { return context_.get(); }
+  // The one allocation that holds all of a device block, or null.
+  const cuda::Allocation* allocation_of(const Block& block) const;
+
+ private:
+  void survey(const Block& block);
+  void survey_run(Side side, uint64_t address, uint64_t bytes);
+  const cuda::Allocation* find(uint64_t address);
+
+  std::shared_ptr<cuda::Context> context_;
+  std::vector<cuda::Allocation> allocations_;
+  std::array<bool, kSides> on_device_{};
+  std::array<bool, kSides> stray_{};
+};
+
+// Calls visit(address, bytes) for each contiguous run of a block, in packed order.
+template <class Visit>
+void for_each_run(const Block& block, const Visit& visit) {
+  if (!block.type) return visit(block.address, block.bytes);
+  block.type->flat().for_each_run(block.count, [&](int64_t displacement, uint64_t bytes) {
+    visit(block.address + static_cast<uint64_t>(displacement), bytes);
+  });
+}
+
+}  // namespace rondo::engine

@@ -1,0 +1,139 @@
+#include "engine/staging.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "cuda/resources.h"
+
+namespace rondo::engine {
+namespace {
+
+// Works on any mixture of memory, with no kernel, stream or pinned buffer.
+void copy_run_by_run(const Block& block, std::byte* packed, bool to_host) {
+  cuda::Allocation allocation;
+  for_each_run(block, [&](uint64_t address, uint64_t bytes) {
+    if (!allocation.contains(address)) allocation = cuda::locate(address);
+    if (!allocation.on_device) {
+      auto* const run = reinterpret_cast<std::byte*>(address);
+      std::memcpy(to_host ? packed : run, to_host ? run : packed, bytes);
+    } else {
+      const cuda::Scope scope(*cuda::Context::of(allocation));
+      if (to_host) {
+        RONDO_CUDA(cuMemcpyDtoH, packed, address, bytes);
+      } else {
+        RONDO_CUDA(cuMemcpyHtoD, address, packed, bytes);
+        // From pageable memory the copy may still be under way.
+        RONDO_CUDA(cuStreamSynchronize, CU_STREAM_LEGACY);
+      }
+    }
+    packed += bytes;
+  });
+}
+
+// Joins copies that continue each other, as the blocks of most collectives do.
+class JoinedCopy {
+ public:
+  JoinedCopy(CUstream stream, bool to_host) : stream_(stream), to_host_(to_host) {}
+
+  void add(uint64_t device, std::byte* host, uint64_t bytes) {
+    if (device != device_ + bytes_ || host != host_ + bytes_) {
+      flush();
+      device_ = device;
+      host_ = host;
+    }
+    bytes_ += bytes;
+  }
+
+  void flush() {
+    if (bytes_ != 0 && to_host_) RONDO_CUDA(cuMemcpyDtoHAsync, host_, device_, bytes_, stream_);
+    if (bytes_ != 0 && !to_host_) RONDO_CUDA(cuMemcpyHtoDAsync, device_, host_, bytes_, stream_);
+    bytes_ = 0;
+  }
+
+ private:
+  CUstream stream_;
+  bool to_host_;
+  uint64_t device_ = 0;
+  std::byte* host_ = nullptr;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace
+
+Images Staging::reserve() {
+  for (const Side side : {kSendSide, kReceiveSide}) {
+    if (!residency_.touches_device(side)) continue;
+    Image& image = memory_[side];
+    try {
+      image.pinned = residency_.context()->resources().pinned.take(call_.image_bytes[side]);
+    } catch (const Declined&) {
+      image.pinned = {};
+    }
+    if (!image.pinned.memory) image.pageable.reset(new std::byte[call_.image_bytes[side]]);
+    images_[side] =
+        image.pageable ? image.pageable.get() : static_cast<std::byte*>(image.pinned.memory.get());
+  }
+  return images_;
+}
+
+void Staging::release() {
+  for (Image& image : memory_) {
+    if (image.pinned.memory) {
+      residency_.context()->resources().pinned.give_back(std::move(image.pinned));
+    }
+    image.pageable.reset();
+  }
+  images_ = {};
+}
+
+// All inputs of a call lie on one side, as do all outputs, but for Reduce_local's two inputs.
+void Staging::copy(const std::vector<Block>& blocks, bool to_host) {
+  const auto suits_stream = [&](const Block& block) {
+    return images_[block.side] == nullptr ||
+           (memory_[block.side].pinned.memory && residency_.uniform(block.side));
+  };
+  const auto is_staged = [&](const Block& block) {
+    return block.bytes != 0 && images_[block.side] != nullptr;
+  };
+  if (std::none_of(blocks.begin(), blocks.end(), is_staged)) return;
+  try {
+    if (std::all_of(blocks.begin(), blocks.end(), suits_stream)) {
+      return copy_on_stream(blocks, to_host);
+    }
+  } catch (const Declined&) {
+    // Without the kernel that packs; nothing has been queued yet.
+  }
+  for (const Block& block : blocks) {
+    if (is_staged(block)) copy_run_by_run(block, images_[block.side] + block.image_offset, to_host);
+  }
+}
+
+void Staging::copy_on_stream(const std::vector<Block>& blocks, bool to_host) {
+  cuda::Context& context = *residency_.context();
+  const cuda::Scope scope(context);
+  cuda::Launcher& launcher = context.resources().launcher;
+  for (const Block& block : blocks) {
+    if (block.bytes == 0 || !block.type) continue;
+    launcher.load(Kernel::kReshape);
+    block.type->layout_in(context, block.count);
+  }
+
+  JoinedCopy contiguous(launcher.stream(), to_host);
+  for (const Block& block : blocks) {
+    if (block.bytes == 0 || images_[block.side] == nullptr) continue;
+    std::byte* const packed = images_[block.side] + block.image_offset;
+    if (!block.type) {
+      contiguous.add(block.address, packed, block.bytes);
+      continue;
+    }
+    const kernels::Cursor device{block.address + static_cast<uint64_t>(block.type->flat().origin()),
+                                 0, block.type->layout_in(context, block.count)};
+    const kernels::Cursor host{reinterpret_cast<uint64_t>(packed), 0, {}};
+    launcher.reshape(to_host ? device : host, to_host ? host : device, block.bytes);
+  }
+  launcher.submit();
+  contiguous.flush();
+  RONDO_CUDA(cuStreamSynchronize, launcher.stream());
+}
+
+}  // namespace rondo::engine

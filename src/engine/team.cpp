@@ -1,0 +1,120 @@
+#include "engine/team.h"
+
+#include <algorithm>
+
+#include "base/counters.h"
+#include "base/parameters.h"
+
+namespace rondo::engine {
+namespace {
+
+bool operator==(const Signature& a, const Signature& b) {
+  return a.bytes == b.bytes && a.root == b.root && a.collective == b.collective &&
+         a.form == b.form && a.reduction.op == b.reduction.op &&
+         a.reduction.element == b.reduction.element;
+}
+
+std::string describe(int rank, const Signature& call) {
+  std::string text = "rank " + std::to_string(rank) + " called ";
+  if (call.collective >= Collective::kEnd) return text + "nothing known";
+  const CollectiveTraits& traits = traits_of(call.collective);
+  text += std::string(call.form == Form::kNonblocking ? "i" : "") + traits.name;
+  if (traits.size == Size::kShared) text += " of " + std::to_string(call.bytes) + " bytes";
+  if (traits.reduces()) {
+    text += std::string(" with ") + name_of(call.reduction.op) + " on " +
+            name_of(call.reduction.element);
+  }
+  if (traits.rooted()) text += " with root " + std::to_string(call.root);
+  return text;
+}
+
+}  // namespace
+
+Team::Team(std::unique_ptr<net::Segment> segment, int rank, int ranks)
+    : segment_(std::move(segment)),
+      rank_(rank),
+      ranks_(ranks),
+      capacity_(message_capacity(ranks)),
+      channel_(segment_->data(), rank, ranks, capacity_),
+      gpu_of_rank_(static_cast<size_t>(ranks)) {
+  shape_.ranks.resize(gpu_of_rank_.size());
+  counters.teams.add();
+}
+
+Census Team::count(net::Sequence call) const {
+  Census census;
+  bool host = false;
+  const Header& first = message(0, call).header();
+  for (int rank = 0; rank < ranks_; ++rank) {
+    const Header& header = message(rank, call).header();
+    if (header.message_bytes() > capacity_ || header.obstacle >= Fallback::kEnd ||
+        header.error >= ErrorKind::kEnd) {
+      throw Error(ErrorKind::kLibrary, "rank " + std::to_string(rank) + "'s message is corrupt");
+    }
+    if (header.error != ErrorKind::kNone) {
+      throw Error(header.error, "rank " + std::to_string(rank) + " cannot make the call");
+    }
+    if (!(header.signature == first.signature)) {
+      throw Error(ErrorKind::kMismatch,
+                  describe(0, first.signature) + ", but " + describe(rank, header.signature));
+    }
+    if (header.settings != first.settings) {
+      throw Error(ErrorKind::kMismatch,
+                  "ranks 0 and " + std::to_string(rank) +
+                      " differ in coll_rondo_algorithm, coll_rondo_chunk_size or "
+                      "coll_rondo_test_gpus");
+    }
+    host |= header.presence == Presence::kHost;
+    census.device_now |= header.presence == Presence::kDevice;
+    census.device_lately |= census.device_now || header.remembers_device;
+    if (header.obstacle != Fallback::kNone && census.obstacle == Fallback::kNone) {
+      census.obstacle = header.obstacle;
+      census.obstructing_rank = rank;
+    }
+  }
+  if (host && census.obstacle == Fallback::kNone) census.obstacle = Fallback::k_mixed;
+  return census;
+}
+
+void Team::survey(net::Sequence call) {
+  if (call >= mend_at_) topology_.mend();
+  gpus_.clear();
+  for (int rank = 0; rank < ranks_; ++rank) {
+    const Message posted = message(rank, call);
+    const Header& header = posted.header();
+    shape_.ranks[static_cast<size_t>(rank)] = {
+        {posted.shapes().data(), header.inputs},
+        {posted.shapes().data() + header.inputs, header.outputs},
+        header.largest_block,
+        header.inputs_in_scratch,
+        header.outputs_in_scratch,
+        header.scratch_stride,
+        header.in_place};
+    int& gpu = gpu_of_rank_[static_cast<size_t>(rank)];
+    gpu = plan::kNoGpu;
+    if (header.presence != Presence::kDevice) continue;
+    const std::pair identity(header.gpu,
+                             parameters.test_gpus > 0 ? rank % parameters.test_gpus : 0);
+    gpu = static_cast<int>(std::find(gpus_.begin(), gpus_.end(), identity) - gpus_.begin());
+    if (static_cast<size_t>(gpu) == gpus_.size()) gpus_.push_back(identity);
+  }
+  topology_.assign(gpu_of_rank_);
+
+  const int launcher = topology_.launcher_of(0);
+  const Header& header = message(launcher, call).header();
+  shape_.pattern = traits_of(header.signature.collective).pattern;
+  shape_.root = header.signature.root;
+  if (topology_.gpus() == 1 && header.scratch_is_for_peers) {
+    plan::RankShape& shape = shape_.ranks[static_cast<size_t>(launcher)];
+    shape.inputs_in_scratch = shape.outputs_in_scratch = false;
+  }
+}
+
+// The cause may have been one allocation, or a passing lack of address space.
+void Team::cut(int launcher, int owner, net::Sequence call) {
+  constexpr net::Sequence kCallsBeforeRetry = 4096;
+  topology_.cut(launcher, owner);
+  mend_at_ = call + kCallsBeforeRetry;
+}
+
+}  // namespace rondo::engine

@@ -1,0 +1,59 @@
+// The ranks of a communicator, or of a persistent request, once they share memory. Every rank reads
+// the same messages with the same code, and so comes to the same conclusion.
+#pragma once
+
+#include "engine/message.h"
+#include "net/channel.h"
+#include "net/segment.h"
+#include "plan/topology.h"
+
+namespace rondo::engine {
+
+struct Census {
+  bool device_now = false;
+  bool device_lately = false;           // in this call or in dormant ones since the last ask
+  Fallback obstacle = Fallback::kNone;  // to kernels
+  int obstructing_rank = -1;            // if a rank reported it
+};
+
+class Team {
+ public:
+  static size_t bytes_for(int ranks) {
+    return net::Channel::bytes_for(ranks, message_capacity(ranks));
+  }
+
+  Team(std::unique_ptr<net::Segment> segment, int rank, int ranks);
+
+  int rank() const { return rank_; }
+  int size() const { return ranks_; }
+  net::Channel& channel() { return channel_; }
+  Message message(int rank, net::Sequence call) const {
+    return Message(channel_.message(rank, call));
+  }
+
+  // Throws Error if the ranks disagree about the call, or one of them cannot make it.
+  Census count(net::Sequence call) const;
+  // Updates topology() and shape() for a call with no obstacle. Calls come here in order.
+  void survey(net::Sequence call);
+  const plan::Topology& topology() const { return topology_; }
+  const plan::CallShape& shape() const { return shape_; }
+
+  // Keeps plans off a link that failed, for a while.
+  void cut(int launcher, int owner, net::Sequence call);
+  // Whether this rank launched for the last call, or there has been none.
+  bool tends_to_launch() const { return topology_.gpus() == 0 || topology_.launches(rank_); }
+
+ private:
+  std::unique_ptr<net::Segment> segment_;
+  int rank_;
+  int ranks_;
+  size_t capacity_;
+  net::Channel channel_;
+  plan::Topology topology_;
+  plan::CallShape shape_;
+  std::vector<int> gpu_of_rank_;
+  std::vector<std::pair<cuda::GpuId, int>> gpus_;
+  net::Sequence mend_at_ = 0;
+};
+
+}  // namespace rondo::engine

@@ -1,0 +1,33 @@
+// A launcher's word on whether it can do its part. Nothing is written to a user's buffer until
+// every launcher has said so, which leaves all ranks free to fall back together.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace rondo::engine {
+
+struct Verdict {
+  bool given = false;
+  Fallback declined = Fallback::kNone;
+  ErrorKind error = ErrorKind::kNone;
+  uint8_t unused = 0;
+  int32_t unreachable_rank = 0;  // if declined for IPC
+
+  uint64_t word() const {
+    uint64_t word = 0;
+    std::memcpy(&word, this, sizeof(word));
+    return word;
+  }
+  static Verdict of(uint64_t word) {
+    Verdict verdict;
+    std::memcpy(static_cast<void*>(&verdict), &word, sizeof(word));
+    return verdict;
+  }
+};
+
+static_assert(sizeof(Verdict) == sizeof(uint64_t));
+
+}  // namespace rondo::engine
