@@ -1,0 +1,73 @@
+// One collective call, described for all ranks at once.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/arithmetic.h"
+#include "model/collectives.h"
+#include "model/element.h"
+#include "model/shapes.h"
+
+namespace rondo::test {
+
+enum class Memory : std::uint8_t {
+  kHost,
+  kPinned,
+  kDevice,         // cudaMalloc
+  kAsync,          // cudaMallocAsync
+  kVirtual,        // cuMemCreate, not exportable, in two chunks
+  kManaged,        // last touched on the device
+  kManagedOnHost,  // last touched on the host
+};
+
+inline bool is_on_device(Memory memory) { return memory >= Memory::kDevice; }
+
+// Where and how one buffer lies.
+struct Placement {
+  Memory memory = Memory::kDevice;
+  int misalignment = 0;  // bytes
+  const Shape* shape = &plain_shape();
+  bool from_bottom = false;  // MPI_BOTTOM, with the address in the type
+};
+
+// What a rank is free to choose for itself.
+struct Choices {
+  Placement send;
+  Placement receive;
+  bool null_when_unused = false;  // otherwise such a buffer is real, and must stay untouched
+};
+
+inline Choices all_in(Memory memory) { return {{memory}, {memory}}; }
+
+struct Call {
+  explicit Call(const std::string& name, Form in_form = Form::kBlocking, int units = 37)
+      : collective(&collective_named(name)), form(in_form), count(units) {}
+
+  [[nodiscard]] const Choices& choices_of(int rank) const { return choices[rank % choices.size()]; }
+
+  const Collective* collective;
+  Form form;
+  int count;     // units in a block; their mean where counts vary
+  int unit = 1;  // elements in a unit; a multiple of kShapeUnit if any shape is derived
+  const Element* element = &element_named("MPI_FLOAT");
+  Op op = Op::kSum;
+  int root = 0;  // on an intercommunicator, in the first group
+  bool in_place = false;
+  int silent_rank = -1;                     // where counts vary, its blocks are empty
+  std::uint64_t seed = 0;                   // of the data, and of counts and displacements
+  std::vector<Choices> choices{Choices{}};  // by rank, repeating
+};
+
+// Every collective that needs no topology, or every one that needs one, in each of its forms.
+std::vector<Call> ordinary_calls();
+std::vector<Call> neighborhood_calls();
+
+// The same calls, and again in place where MPI allows it.
+std::vector<Call> with_in_place(const std::vector<Call>& calls);
+
+// For messages: the call with the choices of `rank`.
+std::string describe(const Call& call, int rank);
+
+}  // namespace rondo::test

@@ -1,0 +1,85 @@
+#include "model/collectives.h"
+
+#include <stdexcept>
+
+#if OMPI_MAJOR_VERSION < 5
+#include <mpi-ext.h>
+#define PERSISTENT(name) MPIX_##name##_init
+#else
+#define PERSISTENT(name) MPI_##name##_init
+#endif
+
+#define UNIFORM(side) a.side.buffer, a.side.count, a.side.type
+#define VARYING(side) a.side.buffer, a.side.counts, a.side.displacements, a.side.type
+#define TYPED(side, offsets) a.side.buffer, a.side.counts, a.side.offsets, a.side.types
+#define REDUCTION a.send.buffer, a.receive.buffer, a.common.count, a.common.type, a.op
+#define ROW(name, nonblocking, route, payload, counts, ...)                       \
+  Collective {                                                                    \
+#name, Route::route, Payload::payload, Counts::counts, [](const Arguments& a) { \
+    return call_in_form(a, MPI_##name, MPI_##nonblocking, PERSISTENT(name), __VA_ARGS__); \
+  } \
+  }
+
+namespace rondo::test {
+namespace {
+
+template <class Blocking, class Nonblocking, class Persistent, class... Leading>
+int call_in_form(const Arguments& a, Blocking blocking, Nonblocking nonblocking,
+                 Persistent persistent, Leading... leading) {
+  switch (a.form) {
+    case Form::kBlocking: return blocking(leading..., a.comm);
+    case Form::kNonblocking: return nonblocking(leading..., a.comm, a.request);
+    default: return persistent(leading..., a.comm, MPI_INFO_NULL, a.request);
+  }
+}
+
+}  // namespace
+
+const std::vector<Collective>& collectives() {
+  static const std::vector<Collective> table{
+      ROW(Allreduce, Iallreduce, kAllToAll, kReduced, kUniform, REDUCTION),
+      ROW(Reduce, Ireduce, kAllToRoot, kReduced, kUniform, REDUCTION, a.root),
+      ROW(Reduce_scatter, Ireduce_scatter, kAllToAll, kReducedShares, kVarying, a.send.buffer,
+          a.receive.buffer, a.common.counts, a.common.type, a.op),
+      ROW(Reduce_scatter_block, Ireduce_scatter_block, kAllToAll, kReducedShares, kUniform,
+          REDUCTION),
+      ROW(Scan, Iscan, kToSelfAndHigher, kReduced, kUniform, REDUCTION),
+      ROW(Exscan, Iexscan, kToHigher, kReduced, kUniform, REDUCTION),
+      ROW(Bcast, Ibcast, kRootToOthers, kShared, kUniform, UNIFORM(common), a.root),
+      ROW(Allgather, Iallgather, kAllToAll, kShared, kUniform, UNIFORM(send), UNIFORM(receive)),
+      ROW(Allgatherv, Iallgatherv, kAllToAll, kShared, kVarying, UNIFORM(send), VARYING(receive)),
+      ROW(Gather, Igather, kAllToRoot, kShared, kUniform, UNIFORM(send), UNIFORM(receive), a.root),
+      ROW(Gatherv, Igatherv, kAllToRoot, kShared, kVarying, UNIFORM(send), VARYING(receive),
+          a.root),
+      ROW(Scatter, Iscatter, kRootToAll, kPersonal, kUniform, UNIFORM(send), UNIFORM(receive),
+          a.root),
+      ROW(Scatterv, Iscatterv, kRootToAll, kPersonal, kVarying, VARYING(send), UNIFORM(receive),
+          a.root),
+      ROW(Alltoall, Ialltoall, kAllToAll, kPersonal, kUniform, UNIFORM(send), UNIFORM(receive)),
+      ROW(Alltoallv, Ialltoallv, kAllToAll, kPersonal, kVarying, VARYING(send), VARYING(receive)),
+      ROW(Alltoallw, Ialltoallw, kAllToAll, kPersonal, kTyped, TYPED(send, displacements),
+          TYPED(receive, displacements)),
+      ROW(Neighbor_allgather, Ineighbor_allgather, kToNeighbors, kShared, kUniform, UNIFORM(send),
+          UNIFORM(receive)),
+      ROW(Neighbor_allgatherv, Ineighbor_allgatherv, kToNeighbors, kShared, kVarying, UNIFORM(send),
+          VARYING(receive)),
+      ROW(Neighbor_alltoall, Ineighbor_alltoall, kToNeighbors, kPersonal, kUniform, UNIFORM(send),
+          UNIFORM(receive)),
+      ROW(Neighbor_alltoallv, Ineighbor_alltoallv, kToNeighbors, kPersonal, kVarying, VARYING(send),
+          VARYING(receive)),
+      ROW(Neighbor_alltoallw, Ineighbor_alltoallw, kToNeighbors, kPersonal, kTyped,
+          TYPED(send, wide_displacements), TYPED(receive, wide_displacements)),
+      {"Reduce_local", Route::kLocal, Payload::kReduced, Counts::kUniform,
+       [](const Arguments& a) { return MPI_Reduce_local(REDUCTION); }},
+  };
+  return table;
+}
+
+const Collective& collective_named(const std::string& name) {
+  for (const Collective& collective : collectives()) {
+    if (collective.name == name) return collective;
+  }
+  throw std::invalid_argument("no collective is named " + name);
+}
+
+}  // namespace rondo::test
