@@ -1,0 +1,210 @@
+#include "harness/buffer.h"
+
+#include <algorithm>
+
+#include "harness/job.h"
+#include "model/random.h"
+
+namespace rondo::test {
+namespace {
+
+constexpr long kGuard = 256;
+
+const Shape& shape_after(const Shape& shape, std::size_t steps) {
+  const std::vector<Shape>& shapes = derived_shapes();
+  if (&shape == &plain_shape()) return shape;
+  return shapes[(&shape - shapes.data() + steps) % shapes.size()];
+}
+
+}  // namespace
+
+Buffer::Buffer(const Call& call, const Flow& flow, int rank, Side side)
+    : call_(call),
+      flow_(side == Side::kSend ? flow.send : flow.receive),
+      null_when_unused_(call.choices_of(rank).null_when_unused),
+      salt_(mix(mix(call.seed, world_rank()), static_cast<int>(side))) {
+  const Choices& choices = call.choices_of(rank);
+  const Placement& placement = side == Side::kSend ? choices.send : choices.receive;
+  choose_types(placement, flow.uniform_elements);
+  const Collective& collective = *call.collective;
+  const bool has_displacements = collective.counts != Counts::kUniform && !collective.reduces() &&
+                                 (side == Side::kSend ? collective.payload == Payload::kPersonal
+                                                      : collective.route != Route::kRootToAll);
+  if (has_displacements) scatter_slots(salt_);
+  allocate(placement);
+  for (const Slot& slot : slots_) argument_types_.push_back(slot.type);
+  if (placement.from_bottom) address_from_bottom();
+  tabulate();
+}
+
+// A buffer with no blocks gets one slot all the same: a place that must stay untouched.
+void Buffer::choose_types(const Placement& placement, long uniform_elements) {
+  const Type element(*call_.element);
+  Type type = placement.shape->make(element, call_.unit);
+  long offset = 0;
+  for (std::size_t i = 0; i < std::max<std::size_t>(flow_.blocks.size(), 1); ++i) {
+    if (i > 0 && call_.collective->counts == Counts::kTyped) {
+      type = shape_after(*placement.shape, i).make(element, call_.unit);
+    }
+    const long elements = flow_.blocks.empty() ? uniform_elements : flow_.blocks[i].elements;
+    const long count = elements * call_.element->size / type.map().size;
+    slots_.push_back({type, count, offset});
+    offset += count * type.extent();
+  }
+}
+
+// Out of order, with gaps, and starting at a negative displacement.
+void Buffer::scatter_slots(std::uint64_t seed) {
+  Random random(seed);
+  const bool in_bytes = call_.collective->counts == Counts::kTyped;
+  const long step = in_bytes ? call_.element->extent : slots_[0].type.extent();
+  long cursor = -step * random.below(3);
+  for (const int i : random.permutation(slots_.size())) {
+    Slot& slot = slots_[i];
+    slot.offset = cursor - (in_bytes ? slot.type.map().lower : 0);
+    cursor += (slot.count * slot.type.extent()) + (step * random.below(3));
+  }
+}
+
+void Buffer::allocate(const Placement& placement) {
+  long low = 0;
+  long high = 0;
+  for (const Slot& slot : slots_) {
+    const long first = slot.offset + slot.type.map().lower;
+    low = std::min(low, first);
+    high = std::max(high, first + (slot.count * slot.type.extent()));
+  }
+  origin_ = kGuard + placement.misalignment - low;
+  image_.resize(origin_ + high + kGuard);
+  allocation_ = borrow(image_.size(), placement.memory);
+  start_ = allocation_->room_for(image_.size());
+  address_ = start_ + origin_;
+}
+
+void Buffer::address_from_bottom() {
+  MPI_Aint address = 0;
+  must(MPI_Get_address(address_, &address));
+  for (Type& type : argument_types_) {
+    type = resized(byte_indexed({{1, address}}, type), address + type.map().lower, type.extent());
+  }
+  address_ = static_cast<char*>(MPI_BOTTOM);
+}
+
+void Buffer::tabulate() {
+  const bool in_bytes = call_.collective->counts == Counts::kTyped;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const Slot& slot = slots_[i];
+    counts_.push_back(static_cast<int>(slot.count));
+    displacements_.push_back(static_cast<int>(slot.offset / (in_bytes ? 1 : slot.type.extent())));
+    wide_displacements_.push_back(slot.offset);
+    handles_.push_back(argument_types_[i].handle());
+  }
+}
+
+Operand Buffer::operand() const {
+  Operand operand;
+  if (flow_.use == Use::kBlocks) {
+    operand = {address_,
+               counts_[0],
+               handles_[0],
+               counts_.data(),
+               displacements_.data(),
+               wide_displacements_.data(),
+               handles_.data()};
+    const bool all_zero = std::all_of(counts_.begin(), counts_.end(), [](int n) { return n == 0; });
+    if (all_zero && null_when_unused_) operand.buffer = nullptr;
+  } else if (flow_.use == Use::kInPlace) {
+    operand.buffer = MPI_IN_PLACE;
+  } else if (!null_when_unused_) {
+    operand.buffer = start_ + origin_;
+  }
+  return operand;
+}
+
+void Buffer::paint(Bytes& image, std::size_t block, const Bytes& packed) const {
+  slots_[block].type.map().unpack(packed, image.data() + origin_ + slots_[block].offset);
+}
+
+void Buffer::fill(int round) {
+  // The filler differs between buffers, so that copying a gap shows as well as clearing one.
+  const std::uint64_t salt = mix(salt_, round);
+  for (std::size_t i = 0; i < image_.size(); ++i) {
+    image_[i] = static_cast<std::uint8_t>((i * 29) + (i >> 8) + salt);
+  }
+  for (std::size_t i = 0; i < flow_.blocks.size(); ++i) {
+    const Block& block = flow_.blocks[i];
+    paint(image_, i, evaluate(call_, round, block.before, block.elements));
+  }
+  allocation_->write(start_, image_);
+}
+
+void Buffer::spoil() {
+  if (!flow_.has_data()) return;
+  backup_ = borrow(image_.size(), Memory::kDevice);
+  upload(backup_->data(), image_);
+  upload(start_, Bytes(image_.size(), 0xee));
+}
+
+void Buffer::queue_restore() const {
+  if (!backup_) return;
+  must(cudaMemcpyAsync(start_, backup_->data(), image_.size(), cudaMemcpyDefault, nullptr));
+}
+
+void Buffer::overwrite(cudaStream_t stream) const {
+  must(cudaMemsetAsync(start_, 0xdd, image_.size(), stream));
+  must(cudaStreamSynchronize(stream));
+}
+
+Bytes Buffer::significant_bytes() const {
+  Bytes mask(image_.size(), 0xff);
+  const Bytes value = value_mask(*call_.element);
+  for (std::size_t i = 0; i < flow_.blocks.size(); ++i) {
+    const Block& block = flow_.blocks[i];
+    if (block.undefined_after) {
+      paint(mask, i, Bytes(block.elements * value.size(), 0));
+    } else if (!block.after.empty() && call_.collective->reduces()) {
+      Bytes packed;
+      for (long n = 0; n < block.elements; ++n) {
+        packed.insert(packed.end(), value.begin(), value.end());
+      }
+      paint(mask, i, packed);
+    }
+  }
+  return mask;
+}
+
+std::string Buffer::find_fault(int round, cudaStream_t stream) const {
+  Bytes actual(image_.size());
+  if (stream == nullptr) {
+    actual = allocation_->read(start_, image_.size());
+  } else {
+    must(cudaMemcpyAsync(actual.data(), start_, actual.size(), cudaMemcpyDefault, stream));
+    must(cudaStreamSynchronize(stream));
+  }
+  Bytes expected = image_;
+  for (std::size_t i = 0; i < flow_.blocks.size(); ++i) {
+    const Block& block = flow_.blocks[i];
+    paint(expected, i, evaluate(call_, round, block.after, block.elements));
+  }
+  if (actual == expected) return "";
+
+  const Bytes mask = significant_bytes();
+  long wrong = 0;
+  std::size_t first = 0;
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    if (((actual[i] ^ expected[i]) & mask[i]) != 0 && wrong++ == 0) first = i;
+  }
+  if (wrong == 0) return "";
+  const char* remark = actual[first] == image_[first] ? " (not written)" : "";
+  if (expected[first] == image_[first]) remark = " (should be untouched)";
+  return std::to_string(wrong) + " wrong bytes; the first, at offset " +
+         std::to_string(static_cast<long>(first) - origin_) + ", is " +
+         std::to_string(actual[first]) + " and not " + std::to_string(expected[first]) + remark;
+}
+
+void Buffer::free_types() {
+  argument_types_.clear();
+  for (Slot& slot : slots_) slot.type.free_handle();
+}
+
+}  // namespace rondo::test

@@ -1,0 +1,70 @@
+// One buffer of a call: its blocks laid out in memory between guard bytes, the arguments that
+// describe it, and the check of every byte afterwards.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "harness/memory.h"
+#include "model/call.h"
+#include "model/flow.h"
+
+namespace rondo::test {
+
+class Buffer {
+ public:
+  enum class Side : std::uint8_t { kSend, kReceive };
+
+  // `call` must outlive the buffer.
+  Buffer(const Call& call, const Flow& flow, int rank, Side side);
+
+  [[nodiscard]] Operand operand() const;
+  void fill(int round);
+
+  // Spoils the contents, and queues on the default stream a copy that restores them.
+  void spoil();
+  void queue_restore() const;
+
+  // Empty if all is as the model says. Reads through `stream`.
+  [[nodiscard]] std::string find_fault(int round, cudaStream_t stream) const;
+
+  void overwrite(cudaStream_t stream) const;
+  void free_types();
+
+ private:
+  struct Slot {
+    Type type;
+    long count;
+    long offset;  // bytes from the address that MPI is given
+  };
+
+  void choose_types(const Placement& placement, long uniform_elements);
+  void scatter_slots(std::uint64_t seed);
+  void allocate(const Placement& placement);
+  void address_from_bottom();
+  void tabulate();
+  void paint(Bytes& image, std::size_t block, const Bytes& packed) const;
+  [[nodiscard]] Bytes significant_bytes() const;
+
+  const Call& call_;
+  BufferFlow flow_;
+  bool null_when_unused_;
+  std::uint64_t salt_;
+
+  std::vector<Slot> slots_;  // one for each block; never empty
+  std::vector<Type> argument_types_;
+  std::shared_ptr<Allocation> allocation_;
+  std::shared_ptr<Allocation> backup_;
+  char* start_ = nullptr;
+  long origin_ = 0;  // of the slots' offsets, within the image
+  char* address_ = nullptr;
+  Bytes image_;  // as filled
+
+  std::vector<int> counts_;
+  std::vector<int> displacements_;
+  std::vector<MPI_Aint> wide_displacements_;
+  std::vector<MPI_Datatype> handles_;
+};
+
+}  // namespace rondo::test

@@ -1,0 +1,117 @@
+#include "harness/driver.h"
+
+#include <dlfcn.h>
+
+#include <string>
+
+#include "harness/job.h"
+
+// Expands `function` first, since cuda.h turns many names into versioned ones.
+#define QUOTED(text) #text
+#define ENTRY(function) reinterpret_cast<decltype(&(function))>(entry_named(QUOTED(function)))
+#define DRIVER(function, ...) must_succeed(ENTRY(function)(__VA_ARGS__), #function)
+
+namespace rondo::test {
+namespace {
+
+constexpr const char* kDriver = "libcuda.so.1";
+
+void* entry_named(const char* name) {
+  static void* const library = dlopen(kDriver, RTLD_NOW);
+  void* entry = library == nullptr ? nullptr : dlsym(library, name);
+  if (entry == nullptr) abort_job(std::string("the CUDA driver has no ") + name);
+  return entry;
+}
+
+void must_succeed(CUresult result, const char* what) {
+  if (result != CUDA_SUCCESS) abort_job(std::string(what) + " returned " + std::to_string(result));
+}
+
+int current_device() {
+  int device = 0;
+  must(cudaGetDevice(&device), "cudaGetDevice");
+  return device;
+}
+
+}  // namespace
+
+void must(cudaError_t result, const char* what) {
+  if (result != cudaSuccess) abort_job(std::string(what) + ": " + cudaGetErrorString(result));
+}
+
+int visible_gpus() {
+  int count = 0;
+  return !host_only() && cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+void select_gpu() {
+  if (host_only()) return;
+  if (visible_gpus() == 0) abort_job("this rank has no GPU");
+  must(cudaSetDevice(world_rank() % visible_gpus()), "cudaSetDevice");
+  must(cudaFree(nullptr), "creating the primary context");
+}
+
+bool cuda_is_initialized() {
+  int count = 0;
+  return dlopen(kDriver, RTLD_NOW | RTLD_NOLOAD) != nullptr &&
+         ENTRY(cuDeviceGetCount)(&count) != CUDA_ERROR_NOT_INITIALIZED;
+}
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  DRIVER(cuCtxGetCurrent, &context);
+  return context;
+}
+
+bool has_primary_context(int device) {
+  unsigned flags = 0;
+  int active = 0;
+  DRIVER(cuDevicePrimaryCtxGetState, device, &flags, &active);
+  return active != 0;
+}
+
+PrivateContext::PrivateContext() {
+#if CUDA_VERSION >= 13000
+  DRIVER(cuCtxCreate, &context_, nullptr, 0, current_device());
+#else
+  DRIVER(cuCtxCreate, &context_, 0, current_device());
+#endif
+}
+
+PrivateContext::~PrivateContext() { DRIVER(cuCtxDestroy, context_); }
+
+VirtualRange::VirtualRange(std::size_t bytes) {
+  properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties_.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties_.location.id = current_device();
+  std::size_t granule = 0;
+  DRIVER(cuMemGetAllocationGranularity, &granule, &properties_, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+  chunk_ = ((bytes / granule) + 1) * granule;
+  DRIVER(cuMemAddressReserve, &base_, 2 * chunk_, 0, 0, 0);
+  map_chunk(base_);
+  map_chunk(base_ + chunk_);
+}
+
+VirtualRange::~VirtualRange() {
+  DRIVER(cuMemUnmap, base_, chunk_);
+  DRIVER(cuMemUnmap, base_ + chunk_, chunk_);
+  DRIVER(cuMemAddressFree, base_, 2 * chunk_);
+}
+
+char* VirtualRange::seam() const { return reinterpret_cast<char*>(base_ + chunk_); }
+
+void VirtualRange::replace_second_chunk() {
+  DRIVER(cuMemUnmap, base_ + chunk_, chunk_);
+  map_chunk(base_ + chunk_);
+}
+
+void VirtualRange::map_chunk(CUdeviceptr address) {
+  CUmemGenericAllocationHandle memory = 0;
+  DRIVER(cuMemCreate, &memory, chunk_, &properties_, 0);
+  DRIVER(cuMemMap, address, chunk_, 0, memory, 0);
+  DRIVER(cuMemRelease, memory);
+  const CUmemAccessDesc access{properties_.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  DRIVER(cuMemSetAccess, address, chunk_, &access, 1);
+}
+
+}  // namespace rondo::test

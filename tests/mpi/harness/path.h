@@ -1,0 +1,40 @@
+// Which path Rondo promises for a call, as the test sees it from one rank.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "harness/communicator.h"
+#include "harness/meter.h"
+#include "model/call.h"
+
+namespace rondo::test {
+
+enum class Path : std::uint8_t {
+  kAny,        // the rank has no device data, and need not learn what the others have
+  kNotStaged,  // nothing to move, and Open MPI may return before it reaches a component
+  kHost,
+  kKernel,
+  kStaged,
+  kKernelOrStaged,
+};
+
+struct Promise {
+  Path path = Path::kAny;
+  bool may_be_dormant = false;
+  bool lacks_device_data = false;  // on every rank
+  bool needs_scratch = false;
+  std::vector<std::string> algorithms;  // one of these counters moves on the kernel path
+  std::vector<std::string> reasons;     // one of these on the staged path; if empty, any
+
+  // The call may reach Open MPI's own code, and hits a known fault there. The same on all ranks.
+  bool open_mpi_gets_it_wrong = false;
+};
+
+Promise promise_for(const Call& call, const Communicator& communicator);
+
+// Empty if the counters of one call, or one start, show the promise kept.
+std::string find_breach(const Promise& promise, const Meter& meter);
+
+}  // namespace rondo::test

@@ -1,0 +1,100 @@
+#include "harness/trial.h"
+
+#include <utility>
+
+#include "harness/job.h"
+
+namespace rondo::test {
+Trial::Trial(Call call, Communicator communicator)
+    : call_(std::move(call)),
+      communicator_(std::move(communicator)),
+      flow_(flow_of(call_, communicator_.group(), communicator_.rank())),
+      send_(call_, flow_, communicator_.rank(), Buffer::Side::kSend),
+      receive_(call_, flow_, communicator_.rank(), Buffer::Side::kReceive),
+      reduced_type_(call_.collective->reduces()
+                        ? call_.choices[0].send.shape->make(Type(*call_.element), call_.unit)
+                        : Type(*call_.element)) {
+  send_.fill(round_);
+  receive_.fill(round_);
+}
+
+Trial::~Trial() {
+  if (request_ != MPI_REQUEST_NULL) must(MPI_Request_free(&request_), "MPI_Request_free");
+}
+
+int Trial::invoke() {
+  Arguments arguments{send_.operand(),     receive_.operand(),     {},         handle_of(call_.op),
+                      flow_.root_argument, communicator_.handle(), call_.form, &request_};
+  Operand& common = arguments.common;
+  if (flow_.send.use == Use::kBlocks) common = arguments.send;
+  if (flow_.receive.use == Use::kBlocks) common = arguments.receive;
+  if (call_.collective->reduces() || common.type == MPI_DATATYPE_NULL) {
+    const long elements = reduced_type_.map().size / call_.element->size;
+    shares_.clear();
+    for (const long share : flow_.shares) shares_.push_back(static_cast<int>(share / elements));
+    common.count =
+        shares_.empty() ? static_cast<int>(flow_.uniform_elements / elements) : shares_[0];
+    common.counts = shares_.data();
+    common.type = reduced_type_.handle();
+  }
+  return call_.collective->invoke(arguments);
+}
+
+void Trial::initialize() {
+  note_activity("initialising " + description());
+  must(invoke(), "the init call");
+}
+
+int Trial::begin() {
+  const bool persistent = call_.form == Form::kPersistent;
+  if (persistent && request_ == MPI_REQUEST_NULL) initialize();
+  note_activity(description());
+  return persistent ? MPI_Start(&request_) : invoke();
+}
+
+void Trial::start() { must(begin(), "the call"); }
+
+void Trial::wait() { must(MPI_Wait(&request_, MPI_STATUS_IGNORE), "MPI_Wait"); }
+
+bool Trial::test() {
+  int done = 0;
+  must(MPI_Test(&request_, &done, MPI_STATUS_IGNORE), "MPI_Test");
+  return done != 0;
+}
+
+int Trial::attempt() {
+  const int result = begin();
+  return result != MPI_SUCCESS ? result : MPI_Wait(&request_, MPI_STATUS_IGNORE);
+}
+
+void Trial::verify(const Buffer& buffer, cudaStream_t stream) const {
+  const std::string fault = buffer.find_fault(round_, stream);
+  if (fault.empty()) return;
+  fail(description() + ": the " + (&buffer == &send_ ? "send" : "receive") + " buffer has " +
+       fault);
+}
+
+void Trial::verify() const {
+  verify(receive_, nullptr);
+  verify(send_, nullptr);
+}
+
+void Trial::next_round() {
+  ++round_;
+  send_.fill(round_);
+  receive_.fill(round_);
+}
+
+void Trial::free_types() {
+  send_.free_types();
+  receive_.free_types();
+  reduced_type_.free_handle();
+}
+
+std::string Trial::description() const {
+  return describe(call_, communicator_.rank()) + ", as rank " +
+         std::to_string(communicator_.rank()) + " of " + std::to_string(communicator_.size()) +
+         (communicator_.group().is_inter() ? " (inter)" : "") + ", round " + std::to_string(round_);
+}
+
+}  // namespace rondo::test
