@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Allreduce by each algorithm. The tests go through every smaller number of ranks themselves.
+# shellcheck source=tests/mpi/jobs.sh
+source "$(dirname "$0")/jobs.sh"
+
+readonly tests='Allreduce.*:Numerics.*'
+
+job "$tests" -n 8 --gpus 1 --mca coll_rondo_algorithm fused
+for algorithm in one_shot two_shot ring tree; do
+  forced=(--mca coll_rondo_algorithm "$algorithm" --mca coll_rondo_chunk_size 8192)
+  job "$tests" -n 5 --gpus 3 "${forced[@]}"
+  if simulated; then job "$tests" -n 8 --gpus 8 "${forced[@]}"; fi
+done
+
+# One that does not apply is declined.
+if simulated; then
+  job 'Allreduce.OnEveryNumberOfRanks' -n 7 --gpus 2 --mca coll_rondo_algorithm fused
+fi

@@ -1,0 +1,150 @@
+// Many communicators: made and freed, alive together, and used at the same time.
+
+#include <gtest/gtest.h>
+
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <thread>
+
+#include "harness/check.h"
+
+namespace rondo::test {
+namespace {
+
+long open_descriptors() {
+  const std::filesystem::directory_iterator entries("/proc/self/fd");
+  return std::distance(begin(entries), end(entries));
+}
+
+long memory_mappings() {
+  std::ifstream maps("/proc/self/maps");
+  long lines = 0;
+  for (std::string line; std::getline(maps, line);) ++lines;
+  return lines;
+}
+
+std::vector<int> rotated_ranks(int turn, int count) {
+  std::vector<int> ranks(count);
+  for (int i = 0; i < count; ++i) ranks[i] = (turn + i) % world_size();
+  return ranks;
+}
+
+void split_call_free(long rounds) {
+  for (int round = 0; round < rounds; ++round) {
+    Call call("Allreduce", kForms[round % kForms.size()]);
+    call.seed = round;
+    if (round % 5 == 0) call.choices = {all_in(Memory::kAsync)};
+    check(call, Communicator::of(rotated_ranks(round, world_size() - (round / 7 % 2))));
+  }
+}
+
+TEST(Communicators, RoundsOfSplitCallFreeLeaveNothingBehind) {
+  constexpr long kSlack = 16;
+  split_call_free(60);
+  const long descriptors = open_descriptors();
+  const long mappings = memory_mappings();
+  split_call_free(setting("RONDO_TEST_ROUNDS", 200));
+  EXPECT_LE(open_descriptors(), descriptors + kSlack);
+  EXPECT_LE(memory_mappings(), mappings + (2 * kSlack));
+}
+
+TEST(Communicators, ManyAreAliveAtOnceWithNoDescriptorForEach) {
+  const long count = setting("RONDO_TEST_ROUNDS", 100);
+  check(Call("Allreduce"), Communicator::everyone());
+  const long descriptors = open_descriptors();
+  std::vector<Communicator> alive;
+  for (int i = 0; i < count; ++i) {
+    alive.push_back(Communicator::of(rotated_ranks(i, world_size())));
+    check(Call("Allreduce"), alive.back());
+  }
+  EXPECT_LT(open_descriptors(), descriptors + (count / 2));
+  for (int i = 0; i < count; i += 7) check(Call("Allgather"), alive[i]);
+}
+
+TEST(Communicators, LargeCallsStartInOppositeOrders) {
+  const std::array pair{Communicator::everyone(), Communicator::everyone()};
+  for (const Memory memory : {Memory::kDevice, Memory::kAsync}) {
+    std::deque<Trial> trials;
+    for (const Communicator& communicator : pair) {
+      Call call("Allreduce", Form::kNonblocking, 300007);
+      call.seed = trials.size();
+      call.choices = {all_in(memory)};
+      trials.emplace_back(call, communicator);
+    }
+    const int first = world_rank() % 2;
+    const Meter meter;
+    trials[first].start();
+    for (int i = 0; i < 100; ++i) trials[first].test();  // lets it take what it can
+    trials[1 - first].start();
+    trials[1 - first].wait();
+    trials[first].wait();
+    for (const Trial& trial : trials) trial.verify();
+    expect_kernel_calls(meter, 2);
+  }
+}
+
+// Blocking calls only: in Open MPI by itself, a nonblocking one on the parent races with the
+// collectives that MPI_Comm_idup starts from progress.
+TEST(Communicators, ADuplicateIsMadeDuringCollectives) {
+  const Communicator parent = Communicator::everyone();
+  for (int round = 0; round < 5; ++round) {
+    MPI_Comm handle = MPI_COMM_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    must(MPI_Comm_idup(parent.handle(), &handle, &request));
+    for (const char* name : {"Allreduce", "Alltoall", "Scan"}) {
+      int done = 0;
+      if (world_rank() == round) must(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+      check(Call(name), parent);
+    }
+    must(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    check(Call("Allreduce", Form::kNonblocking), Communicator(handle, parent.group()));
+  }
+}
+
+TEST(Communicators, OneIsFreedWhileItsCallIsPending) {
+  const Communicator communicator = Communicator::everyone();
+  check(Call("Allreduce", Form::kNonblocking), communicator);
+  Trial trial(Call("Allreduce", Form::kNonblocking), communicator);
+  const Meter meter;
+  trial.start();
+  communicator.free_handle();
+  trial.wait();
+  trial.verify();
+  expect_kernel_calls(meter, 1);
+}
+
+// For a job with RONDO_TEST_THREADS=1.
+TEST(Threads, EachCallsOnACommunicatorOfItsOwn) {
+  int level = 0;
+  must(MPI_Query_thread(&level));
+  if (level != MPI_THREAD_MULTIPLE) abort_job("the job lacks MPI_THREAD_MULTIPLE");
+  const std::array memories{Memory::kDevice, Memory::kDevice, Memory::kAsync};
+  const std::vector<Call> calls = ordinary_calls();
+  const auto work = [&calls](const Communicator& communicator, Memory memory, int turn) {
+    select_gpu();
+    for (Call call : calls) {
+      call.seed += turn * calls.size();
+      call.choices = {all_in(memory)};
+      if (!call.collective->reduces()) use_derived_shapes(call, turn);
+      Trial trial(call, communicator);
+      trial.start();
+      trial.wait();
+      trial.verify();
+    }
+    empty_pool();
+  };
+  std::vector<Communicator> communicators;
+  while (communicators.size() < memories.size()) communicators.push_back(Communicator::everyone());
+  const Meter meter;
+  std::vector<std::thread> threads;
+  for (int i = 0; i < static_cast<int>(memories.size()); ++i) {
+    threads.emplace_back(work, communicators[i], memories[i], i);
+  }
+  for (std::thread& thread : threads) thread.join();
+  expect_kernel_calls(meter, static_cast<long>(memories.size() * calls.size()));
+}
+
+}  // namespace
+}  // namespace rondo::test

@@ -1,0 +1,168 @@
+// CUDA contexts, and a program's first steps. Each Fresh test needs a process in which CUDA has not
+// been used.
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <iterator>
+#include <thread>
+
+#include "harness/check.h"
+#include "harness/sum.h"
+
+namespace rondo::test {
+namespace {
+
+constexpr long kBytes = 64 * kKiB;
+
+// In new memory of the current context: once with no copy, and once through scratch.
+void check_sums(const Communicator& communicator) {
+  const Meter meter;
+  for (const Memory kind : {Memory::kDevice, Memory::kManaged}) {
+    const Allocation memory(2 * kBytes, kind);
+    check_sum(communicator, {memory.data(), memory.data() + kBytes, kBytes},
+              static_cast<int>(kind));
+  }
+  expect_kernel_calls(meter, 2);
+}
+
+void reset_device() {
+  empty_pool();
+  must(cudaDeviceReset(), "cudaDeviceReset");
+}
+
+long count_threads() {
+  const std::filesystem::directory_iterator tasks("/proc/self/task");
+  return std::distance(begin(tasks), end(tasks));
+}
+
+TEST(Fresh, HostCallsLeaveCudaAlone) {
+  const long threads = count_threads();
+  const Meter meter;
+  const Communicator communicator = Communicator::everyone();
+  for (Call call : ordinary_calls()) {
+    call.choices = {all_in(Memory::kHost)};
+    check_data(call, communicator);
+  }
+  must(MPI_Barrier(communicator.handle()));
+  EXPECT_FALSE(cuda_is_initialized());
+  EXPECT_EQ(count_threads(), threads);
+  EXPECT_GT(meter["calls_host"], 0);
+  expect_count(meter, "teams", 0);
+  expect_kernel_calls(meter, 0);
+}
+
+// As under Slurm, every rank's GPU is number 0.
+TEST(Fresh, EachRankMasksAllButItsOwnGpuAfterInit) {
+  const long gpus = setting("SIMCUDA_GPUS", 1);
+  setenv("CUDA_VISIBLE_DEVICES", std::to_string(world_rank() % gpus).c_str(), 0);
+  select_gpu();
+  const Communicator communicator = Communicator::everyone();
+  check_sums(communicator);
+  const Meter meter = check_data(Call("Alltoall"), communicator);
+  expect_count(meter, gpus > 1 ? "algorithm_direct" : "algorithm_fused", 1);
+}
+
+TEST(Fresh, OneRankHasNoGpu) {
+  const int deprived = world_size() - 1;
+  if (world_rank() == deprived) {
+    setenv("CUDA_VISIBLE_DEVICES", "", 1);
+  } else {
+    select_gpu();
+  }
+  std::vector<Call> calls = all_calls();
+  for (Call& call : calls) {
+    call.choices.assign(world_size(), Choices{});
+    call.choices[deprived] = all_in(Memory::kHost);
+  }
+  check_each(calls);
+  check(Call("Allreduce"), Communicator::first(deprived));
+}
+
+TEST(Contexts, TheCallersStaysCurrentAndNoneAppearsOnOtherGpus) {
+  CUcontext before = current_context();
+  check_sums(Communicator::everyone());
+  EXPECT_EQ(current_context(), before);
+  for (int gpu = 0; gpu < visible_gpus(); ++gpu) {
+    EXPECT_EQ(has_primary_context(gpu), gpu == world_rank() % visible_gpus()) << "GPU " << gpu;
+  }
+}
+
+TEST(Contexts, TheCallingThreadHasNone) {
+  const Communicator communicator = Communicator::everyone();
+  const std::vector<std::vector<Choices>> residencies{
+      {Choices{}}, {all_in(Memory::kAsync)}, {Choices{}, all_in(Memory::kHost)}};
+  const Meter meter;
+  for (const std::vector<Choices>& choices : residencies) {
+    for (const Form form : kForms) {
+      Call call("Allreduce", form);
+      call.choices = choices;
+      Trial trial(call, communicator);
+      std::thread([&trial] {
+        trial.start();
+        trial.wait();
+        EXPECT_EQ(current_context(), nullptr);
+      }).join();
+      trial.verify();
+    }
+  }
+  expect_count(meter, "calls_kernel", 2 * kForms.size());
+}
+
+TEST(Contexts, OneThatIsNotPrimaryComesAndGoes) {
+  const Communicator communicator = Communicator::everyone();
+  check_sums(communicator);
+  for (const int parity : {0, 1}) {
+    const auto context = world_rank() % 2 == parity ? std::make_unique<PrivateContext>() : nullptr;
+    CUcontext before = current_context();
+    check_sums(communicator);
+    EXPECT_EQ(current_context(), before);
+  }
+  check_sums(communicator);
+}
+
+TEST(Contexts, RanksMoveToOtherGpusBetweenCalls) {
+  if (visible_gpus() < 2) GTEST_SKIP();
+  const Communicator communicator = Communicator::everyone();
+  for (const int gpu : {world_rank(), 0, world_rank() + 1}) {
+    must(cudaSetDevice(gpu % visible_gpus()));
+    check_sums(communicator);
+  }
+}
+
+TEST(Contexts, AnotherGpuIsCurrentDuringTheCall) {
+  if (visible_gpus() < 2) GTEST_SKIP();
+  Trial trial(Call("Allreduce"), Communicator::everyone());
+  must(cudaSetDevice((world_rank() + 1) % visible_gpus()));
+  CUcontext before = current_context();
+  const Meter meter;
+  trial.start();
+  EXPECT_EQ(current_context(), before);
+  select_gpu();
+  trial.verify();
+  expect_kernel_calls(meter, 1);
+}
+
+TEST(Contexts, ResetBetweenCalls) {
+  const Communicator communicator = Communicator::everyone();
+  Call staged("Allreduce");
+  staged.choices = {Choices{}, all_in(Memory::kHost)};
+  for (const bool resets : {world_rank() == 0, world_rank() == world_size() - 1, false}) {
+    check_sums(communicator);
+    check(staged, communicator);
+    if (!resets) continue;
+    reset_device();
+    select_gpu();
+  }
+}
+
+// The last of its job, whose exit status is the rest of the check.
+TEST(Contexts, ResetBeforeFinalize) {
+  const Communicator communicator = Communicator::everyone();
+  check_sums(communicator);
+  reset_device();
+}
+
+}  // namespace
+}  // namespace rondo::test

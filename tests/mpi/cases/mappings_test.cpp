@@ -1,0 +1,159 @@
+// The cache of peers' memory, and the work that a repeated call must not do again.
+
+#include <gtest/gtest.h>
+
+#include <deque>
+
+#include "harness/check.h"
+#include "harness/sum.h"
+
+namespace rondo::test {
+namespace {
+
+constexpr long kBytes = 256 * kKiB;
+
+// Large enough that the driver does not pack several into one block.
+constexpr long kAllocationBytes = 2 * kMiB;
+
+class Mappings : public testing::Test {
+ protected:
+  void sum_in(const Allocation& memory, int round) const {
+    check_sum(communicator_, {memory.data(), memory.data() + kBytes, kBytes}, round);
+  }
+
+  const Communicator communicator_ = Communicator::everyone();
+};
+
+long still_open(const Meter& meter) { return meter["mappings_opened"] - meter["mappings_closed"]; }
+
+TEST_F(Mappings, OneRankFreesAndAllocatesAtTheSameAddress) {
+  auto memory = std::make_unique<Allocation>(kAllocationBytes);
+  const Meter meter;
+  for (int round = 0; round <= world_size(); ++round) {
+    sum_in(*memory, round);
+    if (world_rank() != round) continue;
+    memory.reset();
+    memory = std::make_unique<Allocation>(kAllocationBytes);
+  }
+  expect_kernel_calls(meter, world_size() + 1);
+}
+
+TEST_F(Mappings, BuffersInOneAllocationShareOneMapping) {
+  const Allocation memory(8 * kBytes);
+  sum_in(memory, 0);
+  const Meter meter;
+  for (int round = 1; round < 8; ++round) {
+    char* send = memory.data() + (round * kBytes);
+    check_sum(communicator_, {send, send - kBytes, kBytes}, round);
+  }
+  expect_kernel_calls(meter, 7);
+  expect_count(meter, "mappings_opened", 0);
+}
+
+// Rank 0 opens the last rank's allocation for itself, before Rondo does and after.
+TEST_F(Mappings, TheProgramHasTheSameHandleOpen) {
+  const int owner = world_size() - 1;
+  const Allocation memory(kAllocationBytes);
+  cudaIpcMemHandle_t handle{};
+  must(cudaIpcGetMemHandle(&handle, memory.data()));
+  must(MPI_Bcast(&handle, sizeof handle, MPI_BYTE, owner, MPI_COMM_WORLD));
+  const Meter meter;
+  for (int round = 0; round < 4; round += 2) {
+    void* theirs = nullptr;
+    if (world_rank() == 0)
+      must(cudaIpcOpenMemHandle(&theirs, handle, cudaIpcMemLazyEnablePeerAccess));
+    sum_in(memory, round);
+    if (world_rank() == 0) {
+      EXPECT_EQ(download<int>(static_cast<char*>(theirs) + kBytes, 4),
+                download<int>(memory.data() + kBytes, 4));
+      must(cudaIpcCloseMemHandle(theirs));
+    }
+    sum_in(memory, round + 1);
+  }
+  expect_kernel_calls(meter, 4);
+}
+
+TEST_F(Mappings, RoundsOfAllocateCallFreeLeaveNoneBehind) {
+  const int rounds = static_cast<int>(setting("RONDO_TEST_ROUNDS", on_simulator() ? 1000 : 100));
+  const Meter meter;
+  for (int round = 0; round < rounds; ++round) {
+    const Allocation memory(kAllocationBytes);
+    check_sum(communicator_, {memory.data(), memory.data() + kBytes, 4 * kKiB}, round);
+  }
+  expect_kernel_calls(meter, rounds);
+  EXPECT_LE(still_open(meter), 4 * world_size());
+}
+
+TEST_F(Mappings, ARepeatedCallSetsNothingUp) {
+  Trial trial(Call("Allreduce", Form::kBlocking, 50000), communicator_);
+  trial.start();
+  trial.next_round();
+  const Meter meter;
+  trial.start();
+  trial.verify();
+  expect_kernel_calls(meter, 1);
+  for (const char* counter : {"teams", "mappings_", "calls_scratch"})
+    expect_count(meter, counter, 0);
+}
+
+TEST_F(Mappings, APersistentRequestPlansAndMapsOnce) {
+  const Communicator graph = irregular_graph();
+  for (const Call& call : all_calls()) {
+    if (call.form != Form::kPersistent) continue;
+    Trial trial(call, suitable(*call.collective, communicator_, graph));
+    trial.start();
+    trial.wait();
+    trial.next_round();
+    const Meter meter;
+    trial.start();
+    trial.wait();
+    trial.verify();
+    EXPECT_EQ(meter["calls_kernel"], 1) << trial.description();
+    EXPECT_EQ(meter["plans"] + meter["mappings_opened"], 0)
+        << trial.description() << meter.summary();
+  }
+}
+
+TEST_F(Mappings, OnlyTheLowestRankOfEachGpuLaunches) {
+  bool lowest = true;
+  for (int rank = 0; rank < communicator_.rank(); ++rank) {
+    lowest = lowest && communicator_.gpu_of(rank) != communicator_.gpu_of(communicator_.rank());
+  }
+  const Call call("Allreduce", Form::kBlocking, 100000);
+  check(call, communicator_);
+  const Meter meter = check(call, communicator_);
+  EXPECT_EQ(meter["launches"] > 0, lowest);
+  if (lowest) {
+    EXPECT_GT(meter["bytes_moved"], 0);
+  }
+}
+
+// For a job with a small coll_rondo_mapping_limit.
+TEST(MappingLimit, BoundsWhatStaysMappedBetweenCalls) {
+  constexpr int kAllocations = 16;
+  const Communicator communicator = Communicator::everyone();
+  check(Call("Allreduce"), communicator);
+  std::deque<Allocation> kept;
+  const Meter meter;
+  for (int round = 0; round < 2 * kAllocations; ++round) {
+    if (round < kAllocations) kept.emplace_back(kAllocationBytes);
+    char* memory = kept[round % kAllocations].data();
+    check_sum(communicator, {memory, memory + kBytes, kBytes}, round);
+    EXPECT_LE(still_open(meter), std::stol(parameter("mapping_limit")) / kAllocationBytes);
+  }
+  expect_kernel_calls(meter, 2L * kAllocations);
+}
+
+// For a job with coll_rondo_zero_copy=0.
+TEST(NoZeroCopy, TheProgramsMemoryIsNeverMapped) {
+  const Communicator communicator = Communicator::everyone();
+  check(Call("Allreduce", Form::kBlocking, kBytes / 4), communicator);
+  const Allocation memory(kAllocationBytes);
+  const Meter meter;
+  check_sum(communicator, {memory.data(), memory.data() + kBytes, kBytes}, 0);
+  expect_count(meter, "calls_scratch", 1);
+  expect_count(meter, "mappings_opened", 0);
+}
+
+}  // namespace
+}  // namespace rondo::test

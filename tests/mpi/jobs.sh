@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# Sourced by the test scripts. Each runs its jobs to the end, and fails if any of them did.
+set -uo pipefail
+
+# shellcheck source=/dev/null
+source "${RONDO_BUILD_DIR:?name the build tree}/tests/environment.sh"
+run_mpi=${abs_top_srcdir:?}/tests/run-mpi
+RONDO_TEST_DRIVER=$("$run_mpi" --driver) || exit
+export RONDO_TEST_DRIVER
+
+failures=0
+errors=$(mktemp)
+trap 'status=$?; rm -f "$errors"; exit $((failures > 0 ? 1 : status))' EXIT
+
+fail() {
+  echo "FAILED: $*"
+  failures=$((failures + 1))
+}
+
+simulated() { [[ $RONDO_TEST_DRIVER == sim ]]; }
+
+# launch FILTER RUN_MPI_OPTION...
+# Leaves what the job wrote to standard error in the file $errors.
+launch() {
+  local status=0
+  # Open MPI's AVX operators saturate small integers, where the rest of it wraps.
+  local command=("$run_mpi" --timeout 600 --mca op ^avx "${@:2}"
+    "$RONDO_BUILD_DIR/tests/mpi/mpi_test" "--gtest_filter=$1")
+  echo "== ${command[*]@Q}"
+  "${command[@]}" 2>"$errors" || status=$?
+  cat "$errors"
+  return "$status"
+}
+
+# job FILTER RUN_MPI_OPTION...
+job() { launch "$@" || fail "job $*"; }
+
+# expect_lines COUNT REGEX: of the last job's standard error.
+expect_lines() {
+  local found
+  found=$(grep -cE -- "$2" "$errors")
+  ((found == $1)) || fail "$found lines match '$2', not $1"
+}

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Every collective with all ranks on one GPU, and default settings.
+# shellcheck source=tests/mpi/jobs.sh
+source "$(dirname "$0")/jobs.sh"
+
+job 'Collectives.*:Neighborhood.*:Operators.*:DerivedTypes.*:Transpose.*:Allocators.*' -n 4 --gpus 1
+job 'Residency.*:Dormancy.*:Progress.*:StreamOrder.*:Mappings.*:Communicators.*' -n 3 --gpus 1
