@@ -1,0 +1,59 @@
+#include "plan/selection.h"
+
+#include <gtest/gtest.h>
+
+namespace rondo::plan {
+namespace {
+
+class Selecting : public testing::Test {
+ protected:
+  void place(const std::vector<int>& gpu_of_rank) {
+    topology_.assign(gpu_of_rank);
+    call_.ranks.resize(gpu_of_rank.size());
+  }
+  Selection select_for(uint64_t bytes, Algorithm forced = Algorithm::kAuto) {
+    for (RankShape& rank : call_.ranks) rank.largest_block = bytes;
+    return select(call_, topology_, forced);
+  }
+
+  CallShape call_;
+  Topology topology_;
+};
+
+TEST_F(Selecting, OneGpuAlwaysTakesTheFusedKernel) {
+  place({0, 0, 0});
+  EXPECT_EQ(select_for(8).algorithm, Algorithm::kFused);
+  EXPECT_EQ(select_for(1 << 30, Algorithm::kRing).algorithm, Algorithm::kFused);
+}
+
+TEST_F(Selecting, SeveralGpusGoBySize) {
+  place({0, 1, 2, 3});
+  EXPECT_EQ(select_for(8).algorithm, Algorithm::kOneShot);
+  EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kTwoShot);
+  EXPECT_EQ(select_for(8, Algorithm::kTree).algorithm, Algorithm::kTree);
+  call_.ranks[2].in_place = true;
+  EXPECT_EQ(select_for(8, Algorithm::kOneShot).algorithm, Algorithm::kTwoShot);
+}
+
+TEST_F(Selecting, AvoidsLinksThatFailed) {
+  place({0, 1, 2, 3});
+  topology_.cut(1, 2);
+  EXPECT_EQ(select_for(8).algorithm, Algorithm::kTree);
+  EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kRing);
+  topology_.cut(2, 1);
+  EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kTree);
+  topology_.cut(0, 2);
+  EXPECT_EQ(select_for(8).declined, Fallback::k_ipc);
+  topology_.mend();
+  EXPECT_EQ(select_for(8).algorithm, Algorithm::kOneShot);
+}
+
+TEST_F(Selecting, DeclinesMoreRanksOnAGpuThanAKernelTakes) {
+  place(std::vector<int>(96));
+  EXPECT_EQ(select_for(8).algorithm, Algorithm::kFused);
+  place(std::vector<int>(97));
+  EXPECT_EQ(select_for(8).declined, Fallback::k_limit);
+}
+
+}  // namespace
+}  // namespace rondo::plan
