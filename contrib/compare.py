@@ -1,0 +1,386 @@
+#!/usr/bin/env python3
+"""Compares Rondo with stock Open MPI, UCC and staging by hand, using rondo-bench.
+
+Every contender runs under the same mpirun and transport settings. The results go to one CSV file,
+the commands and their messages to a log beside it, and a summary to standard output. The exit
+status is 1 if Rondo failed or gave a wrong result anywhere; a rival's failure is only reported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import csv
+import itertools
+import os
+import queue
+import re
+import resource
+import shlex
+import shutil
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+Row = dict[str, str]
+
+CONTENDERS = ("rondo", "staged", "stock", "ucc")
+FORMS = ("blocking", "nonblocking", "persistent")
+COLUMNS = """contender status mps run collective form buffers ranks size bytes count type op root
+    in_place calls time_us algbw_gbs busbw_gbs wrong x_floor least_bytes copy_pct plan_pct path
+    algorithm floor_us copy_gbs gpus gpu mpi""".split()
+
+# UCX is Open MPI's quickest way to move device buffers, but it is chosen only on some networks.
+CUDA_TRANSPORT = {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
+START_SECONDS = 60  # For a job to reach its first line of output.
+
+
+class SetupError(Exception):
+    """Something that stops the comparison before it starts."""
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    mpirun_options: list[str]
+    buffers: str
+
+
+def output_of(command: list[str]) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
+    if done.returncode != 0:
+        raise SetupError(done.stderr.strip() or f"{command[0]} exited with {done.returncode}")
+    return done.stdout
+
+
+def choose_contenders(args: argparse.Namespace) -> list[Contender]:
+    """Returns those asked for that this Open MPI can run, and says why the others are left out."""
+    mpirun = shutil.which(args.mpirun[0])
+    if mpirun is None:
+        raise SetupError(f"cannot find {args.mpirun[0]}; name it with --mpirun")
+    info = output_of([str(Path(mpirun).with_name("ompi_info")), "--parsable", "--all"])
+    on_gpu = args.buffers == "device"
+    cuda_aware = "mpi_built_with_cuda_support:value:true" in info
+
+    shared: dict[str, str] = {}
+    if on_gpu and cuda_aware:
+        shared = {"opal_cuda_support": "1", **(CUDA_TRANSPORT if "mca:pml:ucx:" in info else {})}
+    load_rondo = []
+    if args.component_dir:
+        # The setting replaces Open MPI's own folders, and given by --mca it would disturb PMIx.
+        folders = re.findall(r'mca_base_component_path:value:"?([^"\n]*)', info)[:1]
+        path = ":".join([str(args.component_dir.resolve()), *folders])
+        load_rondo = ["-x", f"OMPI_MCA_mca_base_component_path={path}"]
+
+    def contender(name: str, own: dict[str, str], buffers: str) -> Contender:
+        settings = {**shared, **dict(args.mca), **own}
+        options = [word for pair in settings.items() for word in ("--mca", *pair)]
+        return Contender(name, options + (load_rondo if name == "rondo" else []), buffers)
+
+    alone = {"coll": "^rondo"}
+    ucc = {**alone, "coll_ucc_enable": "1", "coll_ucc_priority": "100"}
+    unaware = "this Open MPI is not CUDA-aware" if on_gpu and not cuda_aware else ""
+    no_ucc = "" if "mca:coll:ucc:" in info else "this Open MPI was built without it"
+    chosen = []
+    for candidate, obstacle in (
+        (contender("rondo", {}, args.buffers), ""),
+        (contender("staged", alone, "staged"), "" if on_gpu else "host buffers need no staging"),
+        (contender("stock", alone, args.buffers), unaware),
+        (contender("ucc", ucc, args.buffers), no_ucc or unaware),
+    ):
+        if candidate.name in args.contenders and obstacle:
+            print(f"leaving out {candidate.name}: {obstacle}", file=sys.stderr)
+        elif candidate.name in args.contenders:
+            chosen.append(candidate)
+    if not chosen:
+        raise SetupError("none of the contenders can run here")
+    return chosen
+
+
+class Job:
+    """One mpirun, whose output is read under a time limit."""
+
+    def __init__(self, command: list[str], log: IO[str], time_limit: float) -> None:
+        print("$", shlex.join(command), file=log, flush=True)
+        self.log = log
+        self.deadline = time.monotonic() + time_limit
+        self.failure = "crashed"  # Why the rows stopped, if they stop early.
+        self.started = False
+        self.lines: queue.Queue[str] = queue.Queue()
+        self.process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            errors="replace",
+        )
+        threading.Thread(target=self.collect_lines, daemon=True).start()
+
+    def collect_lines(self) -> None:
+        for line in self.process.stdout or ():
+            self.lines.put(line)
+        self.lines.put("")
+
+    def rows(self, silence: float) -> Iterator[Row]:
+        names: list[str] = []
+        last_heard = time.monotonic()
+        while True:
+            limit = min(last_heard + (silence if names else START_SECONDS), self.deadline)
+            try:
+                line = self.lines.get(timeout=max(0.0, limit - time.monotonic()))
+            except queue.Empty:
+                self.failure = "timeout"
+                return
+            if not line:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self.process.wait(timeout=silence)
+                return
+            fields = next(csv.reader([line]), [])
+            if fields[:1] == ["collective"]:
+                names, self.started = fields, True
+            elif names and len(fields) == len(names):
+                yield dict(zip(names, fields, strict=True))
+            else:  # UCX writes its warnings to standard output. They are no sign of progress.
+                print(line, end="", file=self.log, flush=True)
+                continue
+            last_heard = time.monotonic()
+
+    def close(self) -> None:
+        """Asks mpirun to end, so that it takes its ranks with it, before killing it."""
+        for stop in (self.process.terminate, self.process.kill):
+            stop()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(timeout=10)
+                return
+
+
+def status_of(row: Row, contender: Contender) -> str:
+    if row["wrong"] != "0":
+        return "wrong"
+    return "absent" if contender.name == "rondo" and not row["path"] else "ok"
+
+
+def measure(
+    args: argparse.Namespace, contender: Contender, ranks: int, form: str, log: IO[str]
+) -> Iterator[Row]:
+    """Yields a row for each point. One job runs them all; a failure costs only its collective."""
+    waiting = [name for name in args.collectives if form == "blocking" or name != "reduce_local"]
+    while waiting:
+        command = [*args.mpirun, "-n", str(ranks), *contender.mpirun_options, *bench_command(args)]
+        command += ["--buffers", contender.buffers, "--forms", form]
+        command += ["--collectives", ",".join(waiting)]
+        points = list(itertools.product(waiting, args.sizes))
+        with contextlib.closing(Job(command, log, args.time_limit)) as job:
+            for row in job.rows(args.silence):
+                del points[0]
+                yield {**row, "status": status_of(row, contender)}
+            if not points and job.process.poll() != 0:
+                print(f"{contender.name} gave every result but did not end well", file=sys.stderr)
+
+        # A job that cannot even start would do no better with fewer collectives.
+        lost = [point for point in points if point[0] == points[0][0] or not job.started]
+        for index, (collective, size) in enumerate(lost):
+            status = job.failure if index == 0 else "skipped"
+            print(f"  {collective} {size_label(size)}: {status}", file=log, flush=True)
+            row = {"collective": collective, "form": form, "ranks": str(ranks), "size": str(size)}
+            yield {**row, "buffers": contender.buffers, "status": status}
+        waiting = list(dict.fromkeys(collective for collective, _ in points[len(lost) :]))
+
+
+def bench_command(args: argparse.Namespace) -> list[str]:
+    command = [args.bench, "--csv", "--sizes", ",".join(map(str, args.sizes))]
+    command += ["--type", args.type, "--op", args.op, "--time", str(args.time)]
+    return command + (["--in-place"] if args.in_place else [])
+
+
+@contextlib.contextmanager
+def private_mps(log: IO[str]) -> Iterator[None]:
+    """Runs an MPS daemon that only this process's children can find. No GPU setting changes."""
+    control = shutil.which("nvidia-cuda-mps-control")
+    if control is None:
+        raise SetupError("--mps needs nvidia-cuda-mps-control, which is not on PATH")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(CUDA_MPS_PIPE_DIRECTORY=folder, CUDA_MPS_LOG_DIRECTORY=folder)
+        subprocess.run([control, "-d"], stdout=log, stderr=log, check=True, timeout=30)
+        try:
+            yield
+        finally:
+            subprocess.run([control], input=b"quit\n", stdout=log, check=False, timeout=30)
+
+
+def mps_is_running() -> bool:
+    return Path(os.environ.get("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps"), "control").exists()
+
+
+def compare(args: argparse.Namespace, contenders: list[Contender]) -> list[Row]:
+    results = []
+    with contextlib.ExitStack() as stack:
+        log = stack.enter_context(Path(f"{args.output}.log").open("w"))
+        if args.mps:
+            stack.enter_context(private_mps(log))
+        mps = "1" if args.mps or mps_is_running() else "0"
+        output = stack.enter_context(args.output.open("w", newline="", buffering=1))
+        writer = csv.DictWriter(output, COLUMNS, extrasaction="ignore", lineterminator="\n")
+        writer.writeheader()
+        jobs = itertools.product(range(1, args.repeat + 1), args.ranks, args.forms, contenders)
+        for run, ranks, form, contender in jobs:
+            start = time.monotonic()
+            for row in measure(args, contender, ranks, form, log):
+                results.append({**row, "contender": contender.name, "mps": mps, "run": str(run)})
+                writer.writerow(results[-1])
+            seconds = time.monotonic() - start
+            print(f"{contender.name}, {ranks} ranks, {form}: {seconds:.0f} s", file=sys.stderr)
+    return results
+
+
+def size_label(size: int) -> str:
+    for suffix, shift in (("G", 30), ("M", 20), ("K", 10)):
+        if size % (1 << shift) == 0:
+            return f"{size >> shift}{suffix}"
+    return str(size)
+
+
+def summary_line(rows: list[Row], names: list[str]) -> str:
+    """Formats one point: each contender's median run, or the way in which it failed."""
+    times: dict[str, float] = {}
+    cells = []
+    details = ""
+    for name in names:
+        runs = [row for row in rows if row["contender"] == name]
+        failures = [row["status"] for row in runs if row["status"] != "ok"]
+        if failures:
+            cells.append(failures[0])
+            continue
+        times[name] = statistics.median_low(float(row["time_us"]) for row in runs)
+        cells.append(f"{times[name]:.{3 if times[name] < 10 else 1}f}")
+        if name == "rondo":
+            run = next(row for row in runs if float(row["time_us"]) == times[name])
+            details = f" {run['x_floor'] or '-':>7} {run['copy_pct'] or '-':>5} {run['path']}"
+    rondo = times.pop("rondo", None)
+    best = min(times, key=times.__getitem__, default="-")
+    ratio = f"{times[best] / rondo:.2f}" if times and rondo else "-"
+    columns = "".join(f"{cell:>9} " for cell in cells)
+    return f"{size_label(int(rows[0]['size'])):>6} {columns}{best:<6} {ratio:>7}{details}"
+
+
+def print_summary(results: list[Row], names: list[str]) -> None:
+    sample = next((row for row in results if "mpi" in row), None)
+    if sample and sample["gpu"]:
+        print(
+            f"{sample['gpus']} x {sample['gpu']}, {'with' if sample['mps'] == '1' else 'no'} MPS, "
+            f"launch floor {sample['floor_us']} us, copy rate {sample['copy_gbs']} GB/s"
+        )
+    if sample:
+        print(f"{sample['mpi']}; microseconds per call; ratio = best rival / Rondo")
+    columns = "".join(f"{name:>9} " for name in names)
+    print(f"{'size':>6} {columns}{'best':<6} {'ratio':>7} x_floor copy% path")
+
+    groups: dict[str, dict[str, list[Row]]] = {}
+    for row in results:
+        title = f"{row['collective']}, {row['form']}, {row['ranks']} ranks"
+        groups.setdefault(title, {}).setdefault(row["size"], []).append(row)
+    for title, points in groups.items():
+        print(title)
+        for rows in points.values():
+            print(summary_line(rows, names))
+
+
+def size(text: str) -> int:
+    shift = {"K": 10, "M": 20, "G": 30}.get(text[-1:].upper(), 0)
+    return count(text[:-1] if shift else text) << shift
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) <= 1e6:
+        raise ValueError(text)
+    return float(text)
+
+
+def list_of(parse: Callable[[str], object], expected: str) -> Callable[[str], list[object]]:
+    def parse_list(text: str) -> list[object]:
+        try:
+            return list(dict.fromkeys(parse(item) for item in text.split(",")))
+        except (KeyError, ValueError):
+            raise argparse.ArgumentTypeError(f"'{text}' is not a list of {expected}") from None
+
+    return parse_list
+
+
+def names_from(choices: tuple[str, ...]) -> Callable[[str], list[object]]:
+    return list_of({name: name for name in choices}.__getitem__, ", ".join(choices))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    add = parser.add_argument
+    add("--mpirun", type=shlex.split, default="mpirun", help="launcher, with options of its own")
+    add("--bench", default="rondo-bench", help="the benchmark, built for that Open MPI")
+    add("--component-dir", type=Path, help="folder of mca_coll_rondo.so, unless Open MPI finds it")
+    add("--output", type=Path, default="comparison.csv", help="CSV file; the log adds .log to it")
+    add("--ranks", type=list_of(count, "rank counts"), default="4", help="such as 2,4,8")
+    add("--collectives", type=list_of(str, "names"), default="allreduce", help="a list, or all")
+    add("--forms", type=names_from(FORMS), default="blocking", help="each runs in its own job")
+    add("--sizes", type=list_of(size, "sizes"), default="8,64K,1M,16M,256M", help="in bytes")
+    add("--contenders", type=names_from(CONTENDERS), default=",".join(CONTENDERS), help="a list")
+    add("--buffers", choices=("device", "host"), default="device", help="where the data lives")
+    add("--type", default="float", help="as for rondo-bench")
+    add("--op", default="sum", help="as for rondo-bench")
+    add("--in-place", action="store_true", help="as for rondo-bench")
+    add("--time", type=seconds, default=0.05, help="seconds of timed calls for each point")
+    add("--repeat", type=count, default=1, help="runs of everything; the summary takes the median")
+    add("--silence", type=seconds, default=15, help="seconds with no result that count as a hang")
+    add("--time-limit", type=seconds, default=600, help="seconds for any one job")
+    add("--mps", action="store_true", help="run under a private MPS daemon")
+    add("--mca", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="for all")
+    args = parser.parse_args()
+    if not args.mpirun:
+        parser.error("--mpirun is empty")
+    return args
+
+
+def main() -> int:
+    args = parse_arguments()
+    # A crashed rival must not leave gigabytes of core, nor wait to be debugged.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    os.environ.setdefault("UCX_HANDLE_ERRORS", "none")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        # With --list the benchmark checks its other options too, and needs neither MPI nor a GPU.
+        check = [*bench_command(args), "--collectives", ",".join(args.collectives), "--list"]
+        everything = output_of(check).split()
+        if "all" in args.collectives:
+            args.collectives = everything
+        contenders = choose_contenders(args)
+        results = compare(args, contenders)
+    except (SetupError, OSError, subprocess.SubprocessError) as error:
+        print(f"compare.py: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"compare.py: interrupted; finished rows are in {args.output}", file=sys.stderr)
+        return 130
+    print_summary(results, [contender.name for contender in contenders])
+    failed = {row["contender"] for row in results if row["status"] != "ok"}
+    if failed:
+        print(f"Not all ok: {', '.join(sorted(failed))}. Messages are in {args.output}.log")
+    return 1 if "rondo" in failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,108 @@
+// rondo-bench: times and checks MPI collectives on GPU buffers. It is a plain MPI program, so the
+// same binary measures Rondo and anything else. See rondo-bench(1).
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+#include <memory>
+
+#include "config.h"
+#include "tools/bench/measurement.h"
+#include "tools/bench/report.h"
+
+namespace rondo::bench {
+namespace {
+
+constexpr int kUsageStatus = 2;
+
+// The GPU is chosen before MPI_Init, when only the launcher can say where this process stands.
+int local_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"}) {
+    if (const char* value = std::getenv(name)) {
+      return static_cast<int>(std::strtol(value, nullptr, 10));
+    }
+  }
+  return 0;
+}
+
+// Every rank finds the same fault. One reports it and fails; if the others failed too, the launcher
+// could kill that one before it had printed.
+int refuse(const UsageError& error, int rank) {
+  if (rank != 0) return EXIT_SUCCESS;
+  std::cerr << "rondo-bench: " << error.what() << "\nTry 'rondo-bench --help'.\n";
+  return kUsageStatus;
+}
+
+void print_information(Options::Action action) {
+  if (action == Options::Action::kHelp) std::cout << usage();
+  if (action == Options::Action::kVersion) std::cout << "rondo-bench " PACKAGE_VERSION "\n";
+  for (const Collective& each : collectives()) {
+    if (action == Options::Action::kList && !each.is(kSubarrays)) std::cout << each.name << '\n';
+  }
+}
+
+// Returns the number of wrong elements.
+uint64_t run_points(const std::vector<Point>& points, const Options& options, const World& world,
+                    const Gpu* gpu) {
+  size_t largest = 0;
+  for (const Point& point : points) largest = std::max(largest, point.bytes);
+  const Buffers buffers(options.residency, gpu, largest, options.type->size);
+  const Counters counters;
+  const Bench bench = {options, world, buffers, counters};
+
+  Report report(std::cout, options, world.survey(gpu, options.copy_size), counters.exist());
+  if (world.rank() == 0) report.print_heading(points.front());
+  uint64_t wrong = 0;
+  uint64_t seed = 0;
+  for (const Point& point : points) {
+    const Measurement measurement = bench.measure(point, ++seed);
+    if (world.rank() == 0) report.print_row(point, measurement);
+    wrong += measurement.wrong;
+  }
+  return wrong;
+}
+
+int run_job(const Options& options, const Gpu* gpu) {
+  const World world(options);
+  try {
+    const uint64_t wrong = run_points(list_points(options, world), options, world, gpu);
+    if (wrong == 0 || world.rank() != 0) return EXIT_SUCCESS;
+    std::cerr << "rondo-bench: " << wrong << " elements were wrong\n";
+  } catch (const UsageError& error) {
+    return refuse(error, world.rank());
+  } catch (const std::exception& error) {
+    std::cerr << "rondo-bench: rank " << world.rank() << ": " << error.what() << '\n';
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  }
+  return EXIT_FAILURE;
+}
+
+int run(int argc, char** argv) {
+  const Options options = parse_options(argc, argv);
+  if (options.action != Options::Action::kRun) {
+    if (local_rank() == 0) print_information(options.action);
+    return EXIT_SUCCESS;
+  }
+  std::unique_ptr<Gpu> gpu;
+  if (options.residency != Residency::kHost) gpu = std::make_unique<Gpu>(local_rank());
+  MPI_Init(&argc, &argv);
+  const int status = run_job(options, gpu.get());
+  MPI_Finalize();
+  return status;
+}
+
+}  // namespace
+}  // namespace rondo::bench
+
+int main(int argc, char** argv) {
+  try {
+    return rondo::bench::run(argc, argv);
+  } catch (const rondo::bench::UsageError& error) {
+    return rondo::bench::refuse(error, rondo::bench::local_rank());
+  } catch (const std::exception& error) {
+    std::cerr << "rondo-bench: " << error.what() << '\n';
+    return EXIT_FAILURE;
+  }
+}

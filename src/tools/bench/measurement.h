@@ -1,0 +1,33 @@
+// Measures and checks one point.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "tools/bench/buffers.h"
+#include "tools/bench/counters.h"
+#include "tools/bench/point.h"
+
+namespace rondo::bench {
+
+// The same on every rank.
+struct Measurement {
+  double seconds = 0;
+  size_t calls = 0;
+  uint64_t wrong = 0;        // Elements, over all ranks.
+  uint64_t least_bytes = 0;  // Each input read once and each output written once, over all ranks.
+  Activity activity;
+  std::optional<double> overlap;  // The share of the call's time that computing hid.
+};
+
+struct Bench {
+  const Options& options;
+  const World& world;
+  const Buffers& buffers;
+  const Counters& counters;
+
+  // Collective. Points with different seeds have different data.
+  Measurement measure(const Point& point, uint64_t seed) const;
+};
+
+}  // namespace rondo::bench

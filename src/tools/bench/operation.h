@@ -1,0 +1,45 @@
+// One point's collective, bound to its buffers and ready to be called again and again.
+#pragma once
+
+#include <mpi.h>
+
+#include <vector>
+
+#include "tools/bench/buffers.h"
+#include "tools/bench/collectives.h"
+#include "tools/bench/point.h"
+
+namespace rondo::bench {
+
+class Operation {
+ public:
+  // Collective, for the persistent form.
+  Operation(const Point& point, const Options& options, const World& world, const Buffers& buffers);
+  ~Operation();
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+
+  const Layout& layout() const { return layout_; }
+
+  void run();
+
+  // Computes for `seconds` between the start and the wait, in equal slices with a test between each
+  // two. The time inside the tests is extra.
+  void run_while_computing(double seconds, int tests);
+
+ private:
+  void describe_blocks(const Point& point, const Options& options);
+  void describe_subarrays(const Shape& shape);
+  void start();
+  void finish();
+
+  const Collective& collective_;
+  Form form_;
+  const Buffers& buffers_;
+  Layout layout_;
+  Arguments arguments_;
+  std::vector<MPI_Datatype> subarrays_;
+  MPI_Request request_ = MPI_REQUEST_NULL;
+};
+
+}  // namespace rondo::bench

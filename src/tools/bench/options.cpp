@@ -1,0 +1,241 @@
+#include "tools/bench/options.h"
+
+#include <getopt.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <set>
+
+#include "tools/bench/values.h"
+
+namespace rondo::bench {
+namespace {
+
+template <class T>
+struct Named {
+  std::string_view name;
+  T value;
+};
+
+constexpr std::array<Named<Form>, 3> kForms = {{{"blocking", Form::kBlocking},
+                                                {"nonblocking", Form::kNonblocking},
+                                                {"persistent", Form::kPersistent}}};
+constexpr std::array<Named<Residency>, 3> kResidencies = {
+    {{"device", Residency::kDevice}, {"host", Residency::kHost}, {"staged", Residency::kStaged}}};
+
+// The options, and what is needed only until they are complete.
+struct Draft : Options {
+  size_t min_bytes = 8;
+  size_t max_bytes = size_t{256} << 20;
+  size_t step_factor = 2;
+  std::set<std::string_view> given;
+};
+
+size_t parse_count(std::string_view text, int least, int most = INT_MAX) {
+  return static_cast<size_t>(parse_integer(text, least, most));
+}
+
+void set_collectives(Draft& draft, const char* text) {
+  draft.collectives.clear();
+  for (const std::string_view name : split_at_commas(text)) {
+    if (name == "transpose") throw UsageError("the transpose has its own option, --transpose");
+    if (name != "all") draft.collectives.push_back(&parse_name(name, collectives()));
+    for (const Collective& each : collectives()) {
+      if (name == "all" && !each.is(kSubarrays)) draft.collectives.push_back(&each);
+    }
+  }
+}
+
+void set_forms(Draft& draft, const char* text) {
+  draft.forms.clear();
+  for (const std::string_view name : split_at_commas(text)) {
+    if (name != "all") draft.forms.push_back(parse_name(name, kForms).value);
+    for (const auto& each : kForms) {
+      if (name == "all") draft.forms.push_back(each.value);
+    }
+  }
+}
+
+void set_sizes(Draft& draft, const char* text) {
+  draft.sizes.clear();
+  for (const std::string_view size : split_at_commas(text)) draft.sizes.push_back(parse_size(size));
+}
+
+struct Flag {
+  const char* name;
+  char letter;                // Zero if it has no short form.
+  std::string_view argument;  // Empty if it takes none; in brackets if it may be left out.
+  std::string_view help;
+  void (*set)(Draft& draft, const char* text);
+};
+
+const std::vector<Flag>& flags() {
+  using Action = Options::Action;
+  // clang-format off
+  static const std::vector<Flag> table = {
+      {"collectives", 'c', "LIST", "names from --list, or all (allreduce)", set_collectives},
+      {"forms", 'F', "LIST", "blocking, nonblocking, persistent, or all (blocking)", set_forms},
+      {"buffers", 'B', "KIND", "device, host, or staged by hand (device)",
+       [](Draft& d, const char* text) { d.residency = parse_name(text, kResidencies).value; }},
+      {"min-bytes", 'b', "SIZE", "first size of the sweep (8)",
+       [](Draft& d, const char* text) { d.min_bytes = parse_size(text); }},
+      {"max-bytes", 'e', "SIZE", "last size of the sweep (256M)",
+       [](Draft& d, const char* text) { d.max_bytes = parse_size(text); }},
+      {"step-factor", 'f', "N", "ratio of one size to the one before (2)",
+       [](Draft& d, const char* text) { d.step_factor = parse_count(text, 2, 1 << 20); }},
+      {"sizes", 's', "LIST", "these sizes instead of a sweep, such as 8,64K,256M", set_sizes},
+      {"type", 'd', "TYPE", "element type (float)",
+       [](Draft& d, const char* text) { d.type = &parse_name(text, types()); }},
+      {"op", 'o', "OP", "operator of the reductions (sum)",
+       [](Draft& d, const char* text) { d.op = &parse_name(text, operators()); }},
+      {"root", 'r', "RANK", "root of the rooted collectives (0)",
+       [](Draft& d, const char* text) { d.root = parse_integer(text, 0, INT_MAX); }},
+      {"in-place", 'i', "", "use MPI_IN_PLACE wherever MPI allows it",
+       [](Draft& d, const char*) { d.in_place = true; }},
+      {"time", 't', "SECONDS", "time to spend on the timed calls of each row (0.1)",
+       [](Draft& d, const char* text) { d.seconds_per_point = parse_seconds(text); }},
+      {"iterations", 'n', "N", "most timed calls for each row (1000000)",
+       [](Draft& d, const char* text) { d.most_iterations = parse_count(text, 1); }},
+      {"warmup", 'w', "N", "most untimed calls before them (50)",
+       [](Draft& d, const char* text) { d.most_warmups = parse_count(text, 0); }},
+      {"overlap", 0, "TESTS", "measure overlap with a CPU loop that tests TESTS times",
+       [](Draft& d, const char* text) { d.overlap_tests = parse_integer(text, 0, 1000000); }},
+      {"transpose", 0, "[=N]", "transpose N^3 doubles, beside a plain Alltoall (256)",
+       [](Draft& d, const char* text) {
+         d.transpose_edge = text != nullptr ? parse_count(text, 1, 4096) : 256;
+       }},
+      {"copy-size", 0, "SIZE", "size of the copy that measures the copy rate (256M)",
+       [](Draft& d, const char* text) { d.copy_size = parse_size(text); }},
+      {"csv", 0, "", "print CSV instead of a table",
+       [](Draft& d, const char*) { d.csv = true; }},
+      {"list", 0, "", "print the names of the collectives",
+       [](Draft& d, const char*) { d.action = Action::kList; }},
+      {"help", 'h', "", "print this text",
+       [](Draft& d, const char*) { d.action = Action::kHelp; }},
+      {"version", 0, "", "print the version",
+       [](Draft& d, const char*) { d.action = Action::kVersion; }},
+  };
+  // clang-format on
+  return table;
+}
+
+// What getopt_long returns for a flag.
+int code_of(const Flag& flag) {
+  return flag.letter != 0 ? flag.letter : UCHAR_MAX + 1 + static_cast<int>(&flag - flags().data());
+}
+
+void read_command_line(int argc, char** argv, Draft& draft) {
+  std::string letters = ":";
+  std::vector<option> names;
+  for (const Flag& flag : flags()) {
+    int argument = flag.argument.empty() ? no_argument : required_argument;
+    if (flag.argument.substr(0, 1) == "[") argument = optional_argument;
+    names.push_back({flag.name, argument, nullptr, code_of(flag)});
+    if (flag.letter != 0) letters.append(1, flag.letter).append(argument == no_argument ? "" : ":");
+  }
+  names.push_back({});
+
+  const auto next = [&] { return getopt_long(argc, argv, letters.c_str(), names.data(), nullptr); };
+  for (int code = next(); code != -1; code = next()) {
+    const auto flag = std::find_if(flags().begin(), flags().end(),
+                                   [code](const Flag& each) { return code_of(each) == code; });
+    if (flag == flags().end()) {
+      const bool by_letter = code == '?' && std::string_view(argv[optind - 1]).substr(0, 2) != "--";
+      const std::string word =
+          by_letter ? std::string{'-', static_cast<char>(optopt)} : std::string(argv[optind - 1]);
+      throw UsageError(code == ':' ? word + " needs a value" : "unknown option " + word);
+    }
+    try {
+      flag->set(draft, optarg);
+    } catch (const UsageError& error) {
+      throw UsageError(std::string("--") + flag->name + ": " + error.what());
+    }
+    draft.given.insert(flag->name);
+  }
+  if (optind < argc) throw UsageError(std::string("unexpected argument ") + argv[optind]);
+}
+
+void forbid_together(const Draft& draft, const std::string& flag,
+                     std::initializer_list<const char*> others) {
+  for (const char* other : others) {
+    if (draft.given.count(flag) != 0 && draft.given.count(other) != 0) {
+      throw UsageError("--" + flag + " cannot be combined with --" + other);
+    }
+  }
+}
+
+void fill_in_defaults(Draft& draft) {
+  const bool transposes = draft.transpose_edge != 0;
+  const bool overlaps = draft.overlap_tests != Options::kNoOverlap;
+  if (transposes) {
+    draft.collectives = {&parse_name("alltoall", collectives()),
+                         &parse_name("transpose", collectives())};
+  }
+  if (draft.collectives.empty()) set_collectives(draft, "allreduce");
+  if (draft.forms.empty()) draft.forms = {overlaps ? Form::kNonblocking : Form::kBlocking};
+  if (draft.type == nullptr) draft.type = &parse_name(transposes ? "double" : "float", types());
+  if (draft.op == nullptr) draft.op = &parse_name("sum", operators());
+  if (draft.sizes.empty()) {
+    for (size_t size = draft.min_bytes; size <= draft.max_bytes; size *= draft.step_factor) {
+      draft.sizes.push_back(size);
+    }
+  }
+}
+
+void check_consistency(const Draft& draft) {
+  forbid_together(draft, "sizes", {"min-bytes", "max-bytes", "step-factor"});
+  forbid_together(draft, "transpose",
+                  {"collectives", "sizes", "min-bytes", "max-bytes", "step-factor", "in-place"});
+  if (draft.sizes.empty()) throw UsageError("--min-bytes is larger than --max-bytes");
+
+  const auto& chosen = draft.collectives;
+  const auto having = [&](Trait trait) {
+    return static_cast<size_t>(std::count_if(chosen.begin(), chosen.end(),
+                                             [trait](auto* each) { return each->is(trait); }));
+  };
+  if (having(kReduces) != 0 && (draft.op->families & draft.type->family) == 0) {
+    throw UsageError("MPI does not define --op " + std::string(draft.op->name) + " for --type " +
+                     std::string(draft.type->name));
+  }
+  const bool blocks = std::count(draft.forms.begin(), draft.forms.end(), Form::kBlocking) != 0;
+  if (blocks && draft.overlap_tests != Options::kNoOverlap) {
+    throw UsageError("--overlap needs --forms nonblocking or persistent");
+  }
+  if (!blocks && having(kLocal) == chosen.size()) {
+    throw UsageError("reduce_local has only the blocking form");
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(Form form) { return kForms.at(static_cast<size_t>(form)).name; }
+
+std::string_view name_of(Residency residency) {
+  return kResidencies.at(static_cast<size_t>(residency)).name;
+}
+
+Options parse_options(int argc, char** argv) {
+  Draft draft;
+  read_command_line(argc, argv, draft);
+  fill_in_defaults(draft);
+  check_consistency(draft);
+  return static_cast<const Options&>(draft);
+}
+
+std::string usage() {
+  constexpr size_t kHelpColumn = 26;
+  std::string text =
+      "Usage: mpirun -n RANKS rondo-bench [OPTION]...\n"
+      "Times and checks MPI collectives on GPU buffers, with or without Rondo.\n"
+      "A size is that of the larger of a rank's two buffers. Defaults are in brackets.\n\n";
+  for (const Flag& flag : flags()) {
+    std::string line = flag.letter != 0 ? std::string("  -") + flag.letter + ", --" : "      --";
+    line.append(flag.name).append(flag.argument.substr(0, 1) == "[" ? "" : " ");
+    line.append(flag.argument).resize(kHelpColumn, ' ');
+    text.append(line).append(flag.help).append("\n");
+  }
+  return text + "\nTypes: " + names_in(types()) + "\nOperators: " + names_in(operators()) + "\n";
+}
+
+}  // namespace rondo::bench

@@ -1,0 +1,50 @@
+// The command line of rondo-bench.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/bench/collectives.h"
+#include "tools/bench/data.h"
+
+namespace rondo::bench {
+
+enum class Residency { kDevice, kHost, kStaged };
+
+std::string_view name_of(Form form);
+std::string_view name_of(Residency residency);
+
+// Something wrong with the command line, which every rank finds alike.
+class UsageError : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Options {
+  enum class Action { kRun, kHelp, kList, kVersion };
+  static constexpr int kNoOverlap = -1;
+
+  Action action = Action::kRun;
+  std::vector<const Collective*> collectives;
+  std::vector<Form> forms;
+  std::vector<size_t> sizes;
+  const Type* type = nullptr;
+  const Operator* op = nullptr;
+  int root = 0;
+  bool in_place = false;
+  Residency residency = Residency::kDevice;
+  size_t most_iterations = 1000000;
+  size_t most_warmups = 50;
+  double seconds_per_point = 0.1;
+  int overlap_tests = kNoOverlap;
+  size_t transpose_edge = 0;  // Zero unless the transpose was asked for.
+  size_t copy_size = size_t{256} << 20;
+  bool csv = false;
+};
+
+Options parse_options(int argc, char** argv);
+std::string usage();
+
+}  // namespace rondo::bench

@@ -1,0 +1,67 @@
+#include "tools/bench/point.h"
+
+#include <algorithm>
+#include <climits>
+#include <string>
+
+namespace rondo::bench {
+namespace {
+
+size_t blocks_in_larger_buffer(const Collective& collective, const World& world) {
+  if (!collective.is(kBlockPerPeer)) return 1;
+  return collective.is(kOnGrid) ? world.neighbours().size() : static_cast<size_t>(world.ranks());
+}
+
+Point make_point(const Collective& collective, Form form, size_t size, const Options& options,
+                 const World& world) {
+  const size_t blocks = blocks_in_larger_buffer(collective, world);
+  Shape shape;
+  shape.ranks = world.ranks();
+  shape.rank = world.rank();
+  shape.root = options.root;
+  shape.in_place = options.in_place && collective.is(kAllowsInPlace);
+  shape.block = std::max<size_t>(1, size / options.type->size / blocks);
+  shape.edge = options.transpose_edge;
+  shape.neighbours = world.neighbours();
+
+  const size_t bytes = blocks * shape.block * options.type->size;
+  const size_t largest_argument = collective.is(kByteOffsets) ? bytes : blocks * shape.block;
+  if (largest_argument > INT_MAX) {
+    throw UsageError(std::string(collective.name) + " of " + std::to_string(size) +
+                     " bytes is past what MPI's int counts and offsets can describe");
+  }
+  return {&collective, form, size, bytes, shape};
+}
+
+std::vector<size_t> sizes_to_run(const Options& options, const World& world) {
+  const size_t edge = options.transpose_edge;
+  if (edge == 0) return options.sizes;
+  const auto ranks = static_cast<size_t>(world.ranks());
+  if (edge % ranks != 0) {
+    throw UsageError("--transpose: " + std::to_string(edge) + " is not a multiple of the " +
+                     std::to_string(ranks) + " ranks");
+  }
+  return {edge * edge * edge / ranks * options.type->size};
+}
+
+}  // namespace
+
+std::vector<Point> list_points(const Options& options, const World& world) {
+  if (options.root >= world.ranks()) {
+    throw UsageError("--root: there is no rank " + std::to_string(options.root) + " among " +
+                     std::to_string(world.ranks()));
+  }
+  const std::vector<size_t> sizes = sizes_to_run(options, world);
+  std::vector<Point> points;
+  for (const Form form : options.forms) {
+    for (const Collective* collective : options.collectives) {
+      if (collective->is(kLocal) && form != Form::kBlocking) continue;
+      for (const size_t size : sizes) {
+        points.push_back(make_point(*collective, form, size, options, world));
+      }
+    }
+  }
+  return points;
+}
+
+}  // namespace rondo::bench

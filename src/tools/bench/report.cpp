@@ -1,0 +1,133 @@
+#include "tools/bench/report.h"
+
+#include <cstdlib>
+#include <iomanip>
+#include <sstream>
+#include <utility>
+
+namespace rondo::bench {
+namespace {
+
+constexpr double kMicroseconds = 1e6;
+constexpr double kGigabyte = 1e9;
+constexpr double kPercent = 100;
+
+std::string fixed(double value, int decimals) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(decimals) << value;
+  return text.str();
+}
+
+// Empty where either figure is not known.
+std::string ratio(double numerator, double denominator, int decimals) {
+  return numerator > 0 && denominator > 0 ? fixed(numerator / denominator, decimals) : "";
+}
+
+std::string csv_field(const std::string& text) {
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::ostringstream quoted;
+  quoted << std::quoted(text, '"', '"');
+  return quoted.str();
+}
+
+double bus_factor(BusFactor factor, int ranks) {
+  const double others = (ranks - 1.0) / ranks;
+  if (factor == BusFactor::kOne) return 1;
+  return factor == BusFactor::kOthers ? others : 2 * others;
+}
+
+}  // namespace
+
+Report::Report(std::ostream& out, const Options& options, Hardware hardware, bool has_counters)
+    : out_(out), options_(options), hardware_(std::move(hardware)), has_counters_(has_counters) {}
+
+std::vector<Report::Field> Report::fields(const Point& point,
+                                          const Measurement& measurement) const {
+  const Collective& collective = *point.collective;
+  const Activity& activity = measurement.activity;
+  const double seconds = measurement.seconds;
+  const auto bytes = static_cast<double>(point.bytes);
+  const double bus_bytes = bytes * bus_factor(collective.bus_factor, point.shape.ranks);
+  // What the GPUs could have read and written in that time by copying.
+  const double capacity =
+      seconds * hardware_.copy_rate * (collective.is(kLocal) ? 1 : hardware_.gpus);
+  const double all_capacity = capacity * static_cast<double>(measurement.calls);
+  const double contiguous_seconds = collective.is(kSubarrays) ? previous_seconds_ : 0;
+
+  const int on_gpu = hardware_.gpus > 0 ? 1 : 0;
+  const int counted = has_counters_ ? 1 : 0;
+  const int overlaps = options_.overlap_tests != Options::kNoOverlap ? 1 : 0;
+  const int transposes = options_.transpose_edge != 0 ? 1 : 0;
+  return {
+      {"collective", -20, std::string(collective.name)},
+      {"form", -11, std::string(name_of(point.form))},
+      {"buffers", 0, std::string(name_of(options_.residency))},
+      {"ranks", 0, std::to_string(point.shape.ranks)},
+      {"size", 0, std::to_string(point.size)},
+      {"bytes", 10, std::to_string(point.bytes)},
+      {"count", 9, std::to_string(point.shape.block)},
+      {"type", 0, std::string(options_.type->name)},
+      {"op", 0, collective.is(kReduces) ? std::string(options_.op->name) : ""},
+      {"root", 0, collective.is(kRooted) ? std::to_string(point.shape.root) : ""},
+      {"in_place", 0, point.shape.in_place ? "1" : "0"},
+      {"calls", 7, std::to_string(measurement.calls)},
+      {"time_us", 11, fixed(seconds * kMicroseconds, 3)},
+      {"algbw_gbs", 9, ratio(bytes, seconds * kGigabyte, 3)},
+      {"busbw_gbs", 9, ratio(bus_bytes, seconds * kGigabyte, 3)},
+      {"wrong", 6, std::to_string(measurement.wrong)},
+      {"x_floor", 8 * on_gpu, ratio(seconds, hardware_.launch_floor, 2)},
+      {"least_bytes", 0, std::to_string(measurement.least_bytes)},
+      {"copy_pct", 8 * on_gpu,
+       ratio(kPercent * static_cast<double>(measurement.least_bytes), capacity, 1)},
+      {"plan_pct", 8 * on_gpu * counted,
+       ratio(kPercent * static_cast<double>(activity.bytes_moved), all_capacity, 1)},
+      {"overlap_pct", 11 * overlaps,
+       measurement.overlap ? fixed(kPercent * *measurement.overlap, 1) : ""},
+      {"contiguous_pct", 14 * transposes, ratio(kPercent * contiguous_seconds, seconds, 1)},
+      {"path", -6 * counted, activity.paths},
+      {"algorithm", -1 * on_gpu * counted, activity.algorithms},
+      {"floor_us", 0, ratio(hardware_.launch_floor * kMicroseconds, 1, 3)},
+      {"copy_gbs", 0, ratio(hardware_.copy_rate, kGigabyte, 1)},
+      {"gpus", 0, std::to_string(hardware_.gpus)},
+      {"gpu", 0, hardware_.gpu_name},
+      {"mpi", 0, hardware_.mpi_name},
+  };
+}
+
+void Report::print(const std::vector<Field>& row) const {
+  std::ostringstream line;
+  for (const Field& field : row) {
+    const bool is_first = &field == row.data();
+    if (options_.csv) {
+      line << (is_first ? "" : ",") << csv_field(field.text);
+    } else if (field.width != 0) {
+      line << (is_first ? "" : " ") << (field.width < 0 ? std::left : std::right)
+           << std::setw(std::abs(field.width)) << (field.text.empty() ? "-" : field.text);
+    }
+  }
+  out_ << line.str() << '\n' << std::flush;
+}
+
+void Report::print_heading(const Point& first) const {
+  if (!options_.csv) {
+    out_ << "# " << hardware_.mpi_name << (has_counters_ ? " with" : " without") << " Rondo, "
+         << first.shape.ranks << " ranks, " << name_of(options_.residency) << " buffers, "
+         << options_.type->name << ' ' << options_.op->name << ", root " << options_.root
+         << (options_.in_place ? ", in place\n" : "\n");
+    if (hardware_.gpus > 0) {
+      out_ << "# " << hardware_.gpus << " x " << hardware_.gpu_name << ", launch floor "
+           << fixed(hardware_.launch_floor * kMicroseconds, 2) << " us, copy rate "
+           << fixed(hardware_.copy_rate / kGigabyte, 1) << " GB/s\n";
+    }
+  }
+  std::vector<Field> names = fields(first, {});
+  for (Field& field : names) field.text = field.name;
+  print(names);
+}
+
+void Report::print_row(const Point& point, const Measurement& measurement) {
+  print(fields(point, measurement));
+  previous_seconds_ = measurement.seconds;
+}
+
+}  // namespace rondo::bench

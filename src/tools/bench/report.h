@@ -1,0 +1,39 @@
+// Turns measurements into rows of a table or of CSV. Each row is flushed, so that a reader has
+// every finished row even if the next call hangs or crashes.
+#pragma once
+
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/bench/measurement.h"
+
+namespace rondo::bench {
+
+class Report {
+ public:
+  Report(std::ostream& out, const Options& options, Hardware hardware, bool has_counters);
+
+  void print_heading(const Point& first) const;
+  void print_row(const Point& point, const Measurement& measurement);
+
+ private:
+  struct Field {
+    std::string_view name;
+    int width;  // In the table: negative to align left, zero to leave it out.
+    std::string text;
+  };
+
+  std::vector<Field> fields(const Point& point, const Measurement& measurement) const;
+  void print(const std::vector<Field>& row) const;
+
+  std::ostream& out_;
+  const Options& options_;
+  Hardware hardware_;
+  bool has_counters_;
+  double previous_seconds_ = 0;  // The transpose is compared with the Alltoall just before it.
+};
+
+}  // namespace rondo::bench

@@ -1,0 +1,50 @@
+// Times a call that all ranks make together, as often as a time budget allows.
+#pragma once
+
+#include <mpi.h>
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "tools/bench/counters.h"
+
+namespace rondo::bench {
+
+inline double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// Zero if there are no samples.
+double median(std::vector<double> samples);
+
+struct Schedule {
+  size_t most_calls = 0;
+  double seconds = 0;
+  bool barrier_between_calls = false;  // Untimed; it keeps any rank from running ahead.
+  bool batch_short_calls = false;      // A sample is then the mean of a batch of calls.
+};
+
+struct Timing {
+  double seconds = 0;  // The slowest rank's median.
+  size_t calls = 0;
+  Counts counts;  // What these calls added to this rank's counters.
+};
+
+class Sampler {
+ public:
+  // Ranks agree over `control`, which must not be the communicator that is being measured.
+  Sampler(MPI_Comm control, const Counters& counters) : control_(control), counters_(counters) {}
+
+  Timing measure(const std::function<void()>& call, const Schedule& schedule) const;
+
+ private:
+  double time_batch(const std::function<void()>& call, size_t calls, bool with_barriers) const;
+  double largest_of_all_ranks(double value) const;
+
+  MPI_Comm control_;
+  const Counters& counters_;
+};
+
+}  // namespace rondo::bench

@@ -1,0 +1,54 @@
+// The job's communicators, and what it knows of its hardware.
+#pragma once
+
+#include <mpi.h>
+
+#include <string>
+#include <vector>
+
+#include "tools/bench/gpu.h"
+#include "tools/bench/options.h"
+
+namespace rondo::bench {
+
+// Everything about the GPU is zero or empty for host buffers.
+struct Hardware {
+  std::string mpi_name;
+  std::string gpu_name;
+  int gpus = 0;
+  double launch_floor = 0;  // Seconds.
+  double copy_rate = 0;     // Bytes read plus written per second, on one GPU.
+};
+
+class World {
+ public:
+  explicit World(const Options& options);
+  ~World();
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+
+  int rank() const { return rank_; }
+  int ranks() const { return ranks_; }
+
+  // For the benchmark's own bookkeeping. Rondo chooses a path from the recent calls on the same
+  // communicator, so calls on host buffers must stay off the one that is being measured.
+  MPI_Comm control() const { return control_; }
+
+  // A periodic Cartesian grid, if a neighbourhood collective was asked for.
+  MPI_Comm grid() const { return grid_; }
+  const std::vector<int>& neighbours() const { return neighbours_; }
+
+  // Collective. Rank 0 measures its GPU while the others leave theirs idle; only it gets the rates.
+  Hardware survey(const Gpu* gpu, size_t copy_size) const;
+
+ private:
+  void create_grid();
+
+  int rank_ = 0;
+  int ranks_ = 0;
+  MPI_Comm control_ = MPI_COMM_NULL;
+  MPI_Comm grid_ = MPI_COMM_NULL;
+  std::vector<int> neighbours_;
+};
+
+}  // namespace rondo::bench

@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# rondo-bench refuses bad options with a reason, and its manual page has every option and field.
+# shellcheck source=tests/tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+# refuses MESSAGE COMMAND...
+refuses() {
+  local status=0
+  "${@:2}" 2>"$work/errors" || status=$?
+  expect "status of ${*:2}" "$status" 2
+  expect "times that ${*:2} said '$1'" "$(grep -cF -- "$1" "$work/errors")" 1
+}
+
+refuses "unknown option --fast" "$bench" --fast
+refuses "unknown option -z" "$bench" --csv -zi
+refuses "--sizes needs a value" "$bench" --sizes
+refuses "unexpected argument 64" "$bench" --transpose 64
+refuses "'allgreduce' is not one of allreduce, reduce," "$bench" -c bcast,allgreduce
+refuses "'' is not a size" "$bench" --sizes 8,
+refuses "'4X' is not a size" "$bench" --sizes 4X
+refuses "'17179869185G' is not a size" "$bench" --max-bytes 17179869185G
+refuses "--min-bytes is larger" "$bench" -b 2M -e 1M
+refuses "'1' is not a whole number from 2" "$bench" --step-factor 1
+refuses "'nan' is not a number of seconds" "$bench" --time nan
+refuses "--sizes cannot be combined with --min-bytes" "$bench" -s 8 -b 8
+refuses "does not define --op band for --type float" "$bench" --op band
+refuses "--overlap needs" "$bench" --overlap 1 --forms all
+refuses "only the blocking form" "$bench" -c reduce_local -F persistent
+
+job=("$top/tests/run-mpi" -n 3 --without-rondo "$bench" --buffers host)
+refuses "unknown option --fast" "${job[@]}" --fast
+refuses "no rank 3" "${job[@]}" --root 3
+refuses "not a multiple of the 3 ranks" "${job[@]}" --transpose
+refuses "past what MPI's int" "${job[@]}" -c alltoallw -s 3G
+
+run_bench -n 1 --without-rondo -- --buffers host --sizes 8
+manual=$(sed 's/\\-/-/g' "$top/man/rondo-bench.1")
+for word in $("$bench" --help | grep -oE -- '--[a-z-]+') $("$bench" --list) \
+  $("$bench" --help | sed -nE 's/,//g; s/^(Types|Operators)://p') $(head -n 1 "$csv" | tr , ' '); do
+  grep -qwF -- "$word" <<<"$manual" || fail "the manual page does not mention $word"
+done

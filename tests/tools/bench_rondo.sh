@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# With Rondo, rondo-bench shows the path of the timed calls, and its own bookkeeping is not in it.
+# shellcheck source=tests/tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+run_bench -n 3 --gpus 1 --mca coll_rondo_strict 1 -- --collectives all --forms all --sizes 60000
+expect "wrong elements" "$(distinct wrong)" 0
+expect "path" "$(distinct path)" kernel
+
+run_bench -n 4 --gpus 1 -- --sizes 8,64K
+expect "default settings" "$(column path algorithm wrong)" "kernel:fused:0 kernel:fused:0"
+expect "the fused kernel's traffic, which is the least" "$(column plan_pct)" "$(column copy_pct)"
+
+run_bench -n 4 --mca coll_rondo_strict 1 -- --transpose=16
+expect "transpose" "$(column collective path wrong)" "alltoall:kernel:0 transpose:kernel:0"
