@@ -3,6 +3,15 @@
 #include <algorithm>
 
 namespace rondo::coll {
+namespace {
+
+// Where both neighbours in a Cartesian dimension are one rank, the libnbc of these releases fills
+// their two blocks in the order of sending: the reverse of what MPI prescribes and kernels do.
+constexpr bool kLibnbcCrossesTwins =
+    OMPI_MAJOR_VERSION < 5 ||
+    (OMPI_MAJOR_VERSION == 5 && OMPI_MINOR_VERSION == 0 && OMPI_RELEASE_VERSION <= 10);
+
+}  // namespace
 
 void BufferView::look_at_edges(const RondoArguments& arguments, engine::Side side,
                                RondoCommunicator& communicator) {
@@ -16,10 +25,8 @@ void BufferView::look_at_edges(const RondoArguments& arguments, engine::Side sid
   }
   size_ = static_cast<int>(edges.size());
   edges_ = edges.data();
-  // Where both neighbours in a dimension are one rank, libnbc fills their two blocks in the order
-  // of sending, which is the reverse of what MPI prescribes and of what kernels do. Listing them
-  // the other way round puts staged calls right.
-  twins_cross_ = neighbors.cartesian && side == engine::kReceiveSide &&
+  // Listing those blocks the other way round puts staged calls right.
+  twins_cross_ = kLibnbcCrossesTwins && neighbors.cartesian && side == engine::kReceiveSide &&
                  arguments.form != kRondoBlocking &&
                  traits_of(arguments).send == Blocks::kPerNeighbor;
 }
