@@ -28,8 +28,8 @@ if nm --dynamic --undefined-only --format=posix "$component" | grep -E '^(cu[A-Z
   fail "the component calls these CUDA functions directly"
 fi
 
-listing=$("$OMPI_INFO" --mca mca_base_component_path "$directory:SYSTEM_DEFAULT" \
-  --parsable --param coll rondo --level 9)
+listing=$(OMPI_MCA_mca_base_component_path=$directory:SYSTEM_DEFAULT \
+  "$OMPI_INFO" --parsable --param coll rondo --level 9)
 [[ $listing == *coll_rondo_priority* ]] || fail "ompi_info does not list the component: $listing"
 
 make -C "$abs_top_builddir" uninstall DESTDIR="$stage"
