@@ -34,9 +34,11 @@ Row = dict[str, str]
 
 CONTENDERS = ("rondo", "staged", "stock", "ucc")
 FORMS = ("blocking", "nonblocking", "persistent")
-COLUMNS = """contender status mps run collective form buffers ranks size bytes count type op root
-    in_place calls time_us algbw_gbs busbw_gbs wrong x_floor least_bytes copy_pct plan_pct path
-    algorithm floor_us copy_gbs gpus gpu mpi""".split()
+COLUMNS = (
+    "contender,status,mps,run,collective,form,buffers,ranks,size,bytes,count,type,op,root,"
+    "in_place,calls,time_us,algbw_gbs,busbw_gbs,wrong,x_floor,least_bytes,copy_pct,plan_pct,"
+    "path,algorithm,floor_us,copy_gbs,gpus,gpu,mpi"
+)
 
 # UCX is Open MPI's quickest way to move device buffers, but it is chosen only on some networks.
 CUDA_TRANSPORT = {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
@@ -148,7 +150,7 @@ class Job:
             if fields[:1] == ["collective"]:
                 names, self.started = fields, True
             elif names and len(fields) == len(names):
-                yield dict(zip(names, fields, strict=True))
+                yield dict(zip(names, fields))
             else:  # UCX writes its warnings to standard output. They are no sign of progress.
                 print(line, end="", file=self.log, flush=True)
                 continue
@@ -229,7 +231,8 @@ def compare(args: argparse.Namespace, contenders: list[Contender]) -> list[Row]:
             stack.enter_context(private_mps(log))
         mps = "1" if args.mps or mps_is_running() else "0"
         output = stack.enter_context(args.output.open("w", newline="", buffering=1))
-        writer = csv.DictWriter(output, COLUMNS, extrasaction="ignore", lineterminator="\n")
+        columns = COLUMNS.split(",")
+        writer = csv.DictWriter(output, columns, extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
         jobs = itertools.product(range(1, args.repeat + 1), args.ranks, args.forms, contenders)
         for run, ranks, form, contender in jobs:

@@ -3,8 +3,8 @@
 # shellcheck source=tests/tools/common.sh
 source "$(dirname "$0")/common.sh"
 
-if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
-  echo "SKIP: there is no Python 3.10 or later"
+if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 9))'; then
+  echo "SKIP: there is no Python 3.9 or later"
   exit 77
 fi
 

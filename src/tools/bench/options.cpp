@@ -125,6 +125,13 @@ int code_of(const Flag& flag) {
   return flag.letter != 0 ? flag.letter : UCHAR_MAX + 1 + static_cast<int>(&flag - flags().data());
 }
 
+const Flag* flag_with_code(int code) {
+  for (const Flag& flag : flags()) {
+    if (code_of(flag) == code) return &flag;
+  }
+  return nullptr;
+}
+
 void read_command_line(int argc, char** argv, Draft& draft) {
   std::string letters = ":";
   std::vector<option> names;
@@ -138,12 +145,12 @@ void read_command_line(int argc, char** argv, Draft& draft) {
 
   const auto next = [&] { return getopt_long(argc, argv, letters.c_str(), names.data(), nullptr); };
   for (int code = next(); code != -1; code = next()) {
-    const auto flag = std::find_if(flags().begin(), flags().end(),
-                                   [code](const Flag& each) { return code_of(each) == code; });
-    if (flag == flags().end()) {
-      const bool by_letter = code == '?' && std::string_view(argv[optind - 1]).substr(0, 2) != "--";
-      const std::string word =
-          by_letter ? std::string{'-', static_cast<char>(optopt)} : std::string(argv[optind - 1]);
+    const Flag* const flag = flag_with_code(code);
+    if (flag == nullptr) {
+      // An unknown letter may be in the middle of a word, which getopt_long has then not passed.
+      const bool is_unknown_letter = optopt != 0 && flag_with_code(optopt) == nullptr;
+      const std::string word = is_unknown_letter ? std::string{'-', static_cast<char>(optopt)}
+                                                 : std::string(argv[optind - 1]);
       throw UsageError(code == ':' ? word + " needs a value" : "unknown option " + word);
     }
     try {
@@ -228,7 +235,7 @@ std::string usage() {
   std::string text =
       "Usage: mpirun -n RANKS rondo-bench [OPTION]...\n"
       "Times and checks MPI collectives on GPU buffers, with or without Rondo.\n"
-      "A size is that of the larger of a rank's two buffers. Defaults are in brackets.\n\n";
+      "A size is that of the larger of a rank's two buffers. Defaults are in parentheses.\n\n";
   for (const Flag& flag : flags()) {
     std::string line = flag.letter != 0 ? std::string("  -") + flag.letter + ", --" : "      --";
     line.append(flag.name).append(flag.argument.substr(0, 1) == "[" ? "" : " ");

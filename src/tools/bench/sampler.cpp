@@ -47,7 +47,7 @@ Timing Sampler::measure(const std::function<void()>& call, const Schedule& sched
     const size_t batches = round / batch;
     samples.reserve(samples.size() + batches);
     const Counts before = counters_.read();
-    MPI_Barrier(control_);
+    barrier();
     const double start = seconds_now();
     for (size_t done = 0; done < batches; ++done) {
       samples.push_back(time_batch(call, batch, schedule.barrier_between_calls));
@@ -75,12 +75,25 @@ double Sampler::time_batch(const std::function<void()>& call, size_t calls,
   const size_t calls_per_stretch = with_barriers ? 1 : calls;
   double seconds = 0;
   for (size_t done = 0; done < calls; done += calls_per_stretch) {
-    if (with_barriers) MPI_Barrier(control_);
+    if (with_barriers) barrier();
     const double start = seconds_now();
     for (size_t each = 0; each < calls_per_stretch; ++each) call();
     seconds += seconds_now() - start;
   }
   return seconds / static_cast<double>(calls);
+}
+
+// Made of messages, so that it is the same whichever collectives are being compared, and does not
+// show in their counters.
+void Sampler::barrier() const {
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(control_, &rank);
+  MPI_Comm_size(control_, &ranks);
+  for (int distance = 1; distance < ranks; distance *= 2) {
+    MPI_Sendrecv(nullptr, 0, MPI_BYTE, (rank + distance) % ranks, 0, nullptr, 0, MPI_BYTE,
+                 (rank + ranks - distance) % ranks, 0, control_, MPI_STATUS_IGNORE);
+  }
 }
 
 double Sampler::largest_of_all_ranks(double value) const {

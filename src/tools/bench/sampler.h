@@ -41,6 +41,7 @@ class Sampler {
 
  private:
   double time_batch(const std::function<void()>& call, size_t calls, bool with_barriers) const;
+  void barrier() const;
   double largest_of_all_ranks(double value) const;
 
   MPI_Comm control_;
