@@ -40,6 +40,12 @@ Glance glance_at(const BufferView& view) {
   return glance;
 }
 
+Glance glance_at_element(const RondoBuffer& buffer) {
+  const uint64_t first = reinterpret_cast<uint64_t>(buffer.base) +
+                         static_cast<uint64_t>(info_of(buffer.type).true_begin);
+  return cuda::on_device(first) ? Glance::kMaybeDevice : Glance::kHost;
+}
+
 }  // namespace
 
 Summary::Summary(const RondoArguments& arguments, RondoCommunicator& communicator)
@@ -66,6 +72,10 @@ Summary::Summary(const RondoArguments& arguments, RondoCommunicator& communicato
 Glance Summary::glance() {
   if (!glance_) {
     glance_ = glance_at(send);
+    // In place, a rank that gets none of a Reduce_scatter still has input in its receive buffer.
+    if (send.in_place() && send.shape() == Blocks::kPerMember && signature.bytes != 0) {
+      glance_ = glance_at_element(receive.buffer());
+    }
     if (glance_ != Glance::kMaybeDevice) glance_ = std::max(*glance_, glance_at(receive));
   }
   return *glance_;

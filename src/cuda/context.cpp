@@ -56,6 +56,12 @@ std::shared_ptr<Context> Context::of(const Allocation& allocation) {
 
 void Context::forget_all() { known_contexts().clear(); }
 
+void Context::close_idle_mappings_everywhere() {
+  for (const auto& context : known_contexts()) {
+    if (context->resources_) context->resources_->mappings.close_idle();
+  }
+}
+
 Context::Context(CUcontext handle, uint64_t id) : handle_(handle), id_(id) {
   const Scope scope(handle);
   CUuuid uuid{};

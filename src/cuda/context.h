@@ -20,6 +20,7 @@ class Context : public std::enable_shared_from_this<Context> {
   // The context in which `allocation` is used. A reset gives a new one.
   static std::shared_ptr<Context> of(const Allocation& allocation);
   static void forget_all();
+  static void close_idle_mappings_everywhere();
 
   Context(CUcontext handle, uint64_t id);
   ~Context();

@@ -40,8 +40,16 @@ const Mapping& Mappings::open(const Region& region) {
   if (found == entries_.end() || found->second.id != region.id) {
     drop_overlapping(region);
     CUdeviceptr address = 0;
-    const CUresult result =
-        driver().cuIpcOpenMemHandle(&address, region.handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    const auto try_open = [&] {
+      return driver().cuIpcOpenMemHandle(&address, region.handle,
+                                         CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    };
+    CUresult result = try_open();
+    if (result != CUDA_SUCCESS) {
+      // Only one context on a GPU may have a handle open, and old mappings take up address space.
+      Context::close_idle_mappings_everywhere();
+      result = try_open();
+    }
     if (result != CUDA_SUCCESS) {
       throw Declined(Fallback::k_ipc, describe("cuIpcOpenMemHandle", result));
     }
@@ -63,6 +71,12 @@ void Mappings::drop_overlapping(const Region& region) {
     const auto& [owner, base] = entry->first;
     if (owner != region.owner || base + entry->second.size <= region.base) return;
     entry = drop(entry);
+  }
+}
+
+void Mappings::close_idle() {
+  for (auto entry = entries_.begin(); entry != entries_.end();) {
+    entry = entry->second.mapping.use_count() == 1 ? drop(entry) : std::next(entry);
   }
 }
 

@@ -33,6 +33,7 @@ class Mappings {
   void trim() {
     if (over_limit()) evict();
   }
+  void close_idle();
 
  private:
   static constexpr size_t kMostMappings = 1024;

@@ -134,6 +134,7 @@ bool Operation::await_launchers() {
   for (int gpu = 0; gpu < topology.gpus(); ++gpu) {
     if (!verdict_on(gpu).given) return false;
   }
+  const bool told_before = topology.has_cuts();
   Fallback declined = Fallback::kNone;
   for (int gpu = 0; gpu < topology.gpus(); ++gpu) {
     const int launcher = topology.launcher_of(gpu);
@@ -146,7 +147,7 @@ bool Operation::await_launchers() {
     }
     if (verdict.declined == Fallback::kNone || declined != Fallback::kNone) continue;
     declined = verdict.declined;
-    if (launcher == team_->rank()) notice(declined, trouble_);
+    if (launcher == team_->rank() && !told_before) notice(declined, trouble_);
   }
   if (declined != Fallback::kNone) return fall_back(declined);
   if (error_ != ErrorKind::kNone) throw Error(error_, "it has no plan");

@@ -99,6 +99,7 @@ void Team::survey(net::Sequence call) {
     if (static_cast<size_t>(gpu) == gpus_.size()) gpus_.push_back(identity);
   }
   topology_.assign(gpu_of_rank_);
+  if (topology_.has_cuts()) topology_.order_as_ring();
 
   const int launcher = topology_.launcher_of(0);
   const Header& header = message(launcher, call).header();

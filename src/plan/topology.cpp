@@ -22,4 +22,28 @@ bool Topology::reaches(int gpu, int other_gpu) const {
   });
 }
 
+void Topology::order_as_ring() {
+  std::vector<int> ring = {0};
+  int budget = 1000;
+  if (!extend_ring(ring, budget)) return;
+  std::vector<int> renumbered = gpu_of_rank_;
+  for (int& gpu : renumbered) {
+    if (gpu != kNoGpu)
+      gpu = static_cast<int>(std::find(ring.begin(), ring.end(), gpu) - ring.begin());
+  }
+  assign(renumbered);
+}
+
+bool Topology::extend_ring(std::vector<int>& ring, int& budget) const {
+  if (ring.size() == static_cast<size_t>(gpus_)) return reaches(ring.front(), ring.back());
+  for (int gpu = 1; gpu < gpus_ && budget > 0; ++gpu) {
+    if (std::count(ring.begin(), ring.end(), gpu) != 0 || !reaches(gpu, ring.back())) continue;
+    --budget;
+    ring.push_back(gpu);
+    if (extend_ring(ring, budget)) return true;
+    ring.pop_back();
+  }
+  return false;
+}
+
 }  // namespace rondo::plan

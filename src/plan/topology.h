@@ -12,7 +12,7 @@ constexpr int kNoGpu = -1;
 
 class Topology {
  public:
-  // GPUs are numbered in the order of their lowest ranks. A rank with no data may have kNoGpu.
+  // GPUs are numbered from 0, with no gaps. A rank with no data may have kNoGpu.
   void assign(const std::vector<int>& gpu_of_rank);
 
   int gpus() const { return gpus_; }
@@ -28,8 +28,12 @@ class Topology {
   void mend() { cuts_.clear(); }
   bool has_cuts() const { return !cuts_.empty(); }
   bool reaches(int gpu, int other_gpu) const;
+  // Renumbers the GPUs so that each reaches the one before it, if a short search finds a way.
+  void order_as_ring();
 
  private:
+  bool extend_ring(std::vector<int>& ring, int& budget) const;
+
   int gpus_ = 0;
   std::vector<int> gpu_of_rank_;
   std::vector<std::vector<int>> ranks_on_gpu_;

@@ -48,6 +48,17 @@ TEST_F(Selecting, AvoidsLinksThatFailed) {
   EXPECT_EQ(select_for(8).algorithm, Algorithm::kOneShot);
 }
 
+TEST_F(Selecting, FindsARingThatAvoidsThem) {
+  place({0, 1, 2, 3, 1});
+  for (const auto& [launcher, owner] : {std::pair(0, 1), {1, 0}, {2, 3}, {3, 2}}) {
+    topology_.cut(launcher, owner);
+  }
+  EXPECT_EQ(select_for(1 << 30).declined, Fallback::k_ipc);
+  topology_.order_as_ring();
+  EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kRing);
+  EXPECT_EQ(topology_.gpu_of(1), topology_.gpu_of(4));
+}
+
 TEST_F(Selecting, DeclinesMoreRanksOnAGpuThanAKernelTakes) {
   place(std::vector<int>(96));
   EXPECT_EQ(select_for(8).algorithm, Algorithm::kFused);
