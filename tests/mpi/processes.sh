@@ -16,4 +16,4 @@ job 'Fresh.OneRankHasNoGpu' -n 3 "${no_cuda[@]}"
 job 'Contexts.*' -n 3 --gpus 1
 if simulated; then job 'Contexts.*' -n 3 --gpus 3; fi
 job 'Threads.*:Progress.Dozens*' -n 3 --gpus 2 --env RONDO_TEST_THREADS=1
-job 'Progress.*:StreamOrder.*' -n 2 --gpus 1 --env CUDA_LAUNCH_BLOCKING=1
+job 'Progress.*:StreamOrder.*' -n 3 --gpus 1 --env CUDA_LAUNCH_BLOCKING=1

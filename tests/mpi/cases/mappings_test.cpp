@@ -115,10 +115,7 @@ TEST_F(Mappings, APersistentRequestPlansAndMapsOnce) {
 }
 
 TEST_F(Mappings, OnlyTheLowestRankOfEachGpuLaunches) {
-  bool lowest = true;
-  for (int rank = 0; rank < communicator_.rank(); ++rank) {
-    lowest = lowest && communicator_.gpu_of(rank) != communicator_.gpu_of(communicator_.rank());
-  }
+  const bool lowest = communicator_.is_lowest_on_its_gpu(communicator_.rank());
   const Call call("Allreduce", Form::kBlocking, 100000);
   check(call, communicator_);
   const Meter meter = check(call, communicator_);

@@ -25,7 +25,7 @@ Meter check_data(const Call& call, const Communicator& communicator) {
 
 Meter check(const Call& call, const Communicator& communicator) {
   if (!communicator) return {};
-  const Promise promise = promise_for(call, communicator);
+  Promise promise = promise_for(call, communicator);
   if (promise.open_mpi_gets_it_wrong) return {};
   if (promise.lacks_device_data) communicator.note_host_call(*call.collective);
 
@@ -37,6 +37,7 @@ Meter check(const Call& call, const Communicator& communicator) {
   Meter first = run_round(trial);
   expect_promise_kept(first);
   if (call.form == Form::kPersistent) {
+    if (promise.path == Path::kHost) promise.path = Path::kNotStaged;  // only the init counts
     trial.next_round();
     expect_promise_kept(run_round(trial));
   }

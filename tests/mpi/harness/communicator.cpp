@@ -130,6 +130,13 @@ int Communicator::gpus() const {
   return static_cast<int>(used.size());
 }
 
+bool Communicator::is_lowest_on_its_gpu(int rank) const {
+  for (int lower = 0; lower < rank; ++lower) {
+    if (gpu_of(lower) == gpu_of(rank)) return false;
+  }
+  return true;
+}
+
 void Communicator::note_host_call(const Collective& collective) const {
   state_->called_on_host.insert(&collective);
 }

@@ -37,6 +37,7 @@ class Communicator {
   // As Rondo counts them.
   [[nodiscard]] int gpu_of(int rank) const;
   [[nodiscard]] int gpus() const;
+  [[nodiscard]] bool is_lowest_on_its_gpu(int rank) const;
 
   // Once a collective has been called with no device data, Rondo may stage the next few calls.
   void note_host_call(const Collective& collective) const;

@@ -1,5 +1,7 @@
 #include "harness/path.h"
 
+#include <set>
+
 #include "harness/job.h"
 #include "harness/open_mpi_faults.h"
 #include "model/flow.h"
@@ -11,24 +13,27 @@ namespace {
 struct Residency {
   bool host = false;
   bool device = false;
-  bool unexportable = false;
+  std::set<int> gpus;        // of the ranks that have device data
+  bool unreachable = false;  // for the process that launches on its GPU
 
-  void add(const BufferFlow& flow, Memory memory) {
-    if (!flow.has_data()) return;
-    host = host || !is_on_device(memory);
-    device = device || is_on_device(memory);
-    unexportable = unexportable || memory > Memory::kDevice;
-  }
-
-  void add(const Call& call, const Group& group, int rank) {
-    const Flow flow = flow_of(call, group, rank);
-    add(flow.send, call.choices_of(rank).send.memory);
-    add(flow.receive, call.choices_of(rank).receive.memory);
+  // Ranks must be added in order: the first with data on a GPU launches there.
+  void add(const Call& call, const Communicator& communicator, int rank) {
+    const Flow flow = flow_of(call, communicator.group(), rank);
+    const bool launches = gpus.count(communicator.gpu_of(rank)) == 0;
+    const auto add_buffer = [&](const BufferFlow& buffer, Memory memory) {
+      if (!buffer.has_data()) return;
+      host = host || !is_on_device(memory);
+      device = device || is_on_device(memory);
+      unreachable = unreachable || (memory > Memory::kDevice && !launches);
+      if (is_on_device(memory)) gpus.insert(communicator.gpu_of(rank));
+    };
+    add_buffer(flow.send, call.choices_of(rank).send.memory);
+    add_buffer(flow.receive, call.choices_of(rank).receive.memory);
   }
 };
 
-std::vector<std::string> possible_algorithms(const Call& call, const Communicator& communicator) {
-  if (call.collective->route == Route::kLocal || communicator.gpus() == 1) return {"fused"};
+std::vector<std::string> possible_algorithms(const Call& call, std::size_t gpus) {
+  if (gpus == 1) return {"fused"};
   if (call.collective->name != "Allreduce") return {"direct"};
   const std::string forced = parameter("algorithm");
   const bool declined = forced == "fused" || (forced == "one_shot" && call.in_place);
@@ -87,48 +92,74 @@ std::string find_staged_breach(const Promise& promise, const Meter& meter) {
   return "expected the reason " + promise.reasons[0];
 }
 
+// A lone rank that has the data where it belongs already.
+bool moves_nothing(const Call& call, const Group& group) {
+  const Collective& collective = *call.collective;
+  return group.size() == 1 && !group.is_inter() &&
+         (collective.route == Route::kRootToOthers || (call.in_place && !collective.reduces()));
+}
+
+// Those whose buffers bear on this rank's path.
+std::set<int> ranks_involved(const Collective& collective, const Communicator& communicator) {
+  if (collective.needs_topology()) return reachable(communicator.group().topology, communicator.rank());
+  std::set<int> ranks{communicator.rank()};
+  if (collective.route == Route::kLocal) return ranks;
+  for (int rank = 0; rank < communicator.size(); ++rank) ranks.insert(rank);
+  return ranks;
+}
+
+struct Circumstances {
+  Residency mine;
+  Residency all;
+  bool must_stage = false;
+  bool may_be_dormant = false;
+};
+
+Path path_for(const Call& call, const Group& group, const Circumstances& now) {
+  const bool per_edge = call.collective->needs_topology();
+  if (moves_nothing(call, group)) return Path::kAny;
+  if (now.must_stage) return now.mine.device ? Path::kStaged : Path::kAny;
+  if (!now.all.device) {
+    return now.all.host && (now.mine.host || !per_edge) ? Path::kHost : Path::kNotStaged;
+  }
+  if (!now.mine.device) {
+    // A persistent request on host buffers is Open MPI's own, and its starts pass Rondo by.
+    const bool passes_by = now.all.host && call.form == Form::kPersistent;
+    if (passes_by || now.may_be_dormant || per_edge) return Path::kAny;
+  }
+  if (now.all.host) return is_partial(*call.collective) ? Path::kKernelOrStaged : Path::kStaged;
+  return now.may_be_dormant ? Path::kKernelOrStaged : Path::kKernel;
+}
+
 }  // namespace
 
 Promise promise_for(const Call& call, const Communicator& communicator) {
   const Collective& collective = *call.collective;
   const Group& group = communicator.group();
   const bool alone = collective.route == Route::kLocal;
-  Residency mine;
-  mine.add(call, group, communicator.rank());
-  Residency all = mine;
-  for (int rank = 0; rank < group.size() && !alone; ++rank) all.add(call, group, rank);
-
   Promise promise;
-  promise.may_be_dormant = !alone && communicator.may_be_dormant(collective);
-  promise.lacks_device_data = !all.device;
-  promise.algorithms = possible_algorithms(call, communicator);
   promise.reasons = obstacles(call, group);
-  const bool must_stage = !promise.reasons.empty() || looks_internal(call);
-  if (all.host) promise.reasons.emplace_back("mixed");
-  if (promise.may_be_dormant) promise.reasons.emplace_back("dormant");
-  if (looks_internal(call)) promise.reasons.clear();
-  const bool unexportable = is_partial(collective) ? false : all.unexportable;
-  promise.needs_scratch =
-      group.size() > 1 && !alone && (unexportable || overwrites_its_input(call));
 
-  const bool stays_in_rondo = !must_stage && all.device && !all.host && !promise.may_be_dormant;
+  Circumstances now;
+  now.mine.add(call, communicator, communicator.rank());
+  for (const int rank : ranks_involved(collective, communicator)) now.all.add(call, communicator, rank);
+  now.must_stage = !promise.reasons.empty() || looks_internal(call);
+  now.may_be_dormant = !alone && communicator.may_be_dormant(collective);
+
+  promise.path = path_for(call, group, now);
+  promise.lacks_device_data = !now.all.device || moves_nothing(call, group);
+  promise.algorithms = possible_algorithms(call, now.all.gpus.size());
+  if (now.all.host) promise.reasons.emplace_back("mixed");
+  if (now.may_be_dormant) promise.reasons.emplace_back("dormant");
+  if (looks_internal(call)) promise.reasons.clear();
+  promise.needs_scratch =
+      group.size() > 1 && !alone &&
+      ((now.all.unreachable && !is_partial(collective)) || overwrites_its_input(call));
+
+  const bool stays_in_rondo =
+      !now.must_stage && !promise.lacks_device_data && !now.all.host && !now.may_be_dormant;
   promise.open_mpi_gets_it_wrong =
       (host_only() || !stays_in_rondo) && open_mpi_gets_wrong(call, group);
-
-  const bool trivial = collective.route == Route::kRootToOthers && group.peers().size() == 1;
-  if (group.is_inter() || must_stage) {
-    promise.path = mine.device && !trivial ? Path::kStaged : Path::kAny;
-  } else if (trivial || (!all.device && !all.host)) {
-    promise.path = Path::kNotStaged;
-  } else if (!all.device) {
-    promise.path = collective.needs_topology() && !mine.host ? Path::kNotStaged : Path::kHost;
-  } else if (!mine.device && (all.host || promise.may_be_dormant || collective.needs_topology())) {
-    promise.path = Path::kAny;
-  } else if (all.host) {
-    promise.path = is_partial(collective) ? Path::kKernelOrStaged : Path::kStaged;
-  } else {
-    promise.path = promise.may_be_dormant ? Path::kKernelOrStaged : Path::kKernel;
-  }
   return promise;
 }
 

@@ -22,7 +22,6 @@ enum class Path : std::uint8_t {
 
 struct Promise {
   Path path = Path::kAny;
-  bool may_be_dormant = false;
   bool lacks_device_data = false;  // on every rank
   bool needs_scratch = false;
   std::vector<std::string> algorithms;  // one of these counters moves on the kernel path

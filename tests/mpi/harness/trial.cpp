@@ -63,8 +63,12 @@ bool Trial::test() {
 }
 
 int Trial::attempt() {
-  const int result = begin();
-  return result != MPI_SUCCESS ? result : MPI_Wait(&request_, MPI_STATUS_IGNORE);
+  // Open MPI 4.1 raises the error of a collective's request on MPI_COMM_WORLD.
+  must(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
+  int result = begin();
+  if (result == MPI_SUCCESS) result = MPI_Wait(&request_, MPI_STATUS_IGNORE);
+  must(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL));
+  return result;
 }
 
 void Trial::verify(const Buffer& buffer, cudaStream_t stream) const {

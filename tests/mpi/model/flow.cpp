@@ -117,14 +117,20 @@ class FlowBuilder {
 
   [[nodiscard]] std::vector<Block> send_blocks(const std::vector<long>& shares) const {
     if (!shares.empty()) return {own_block(std::accumulate(shares.begin(), shares.end(), 0L), 0)};
-    if (!is_personal()) return {own_block(message_elements(rank_, 0, rank_), 0)};
     std::vector<int> destinations(peers());
     std::iota(destinations.begin(), destinations.end(), 0);
     if (collective_.needs_topology()) destinations = group_.topology[rank_].destinations;
+    if (!is_personal()) {
+      Block block = own_block(message_elements(rank_, 0, rank_), 0);
+      block.idle = std::all_of(destinations.begin(), destinations.end(),
+                               [](int to) { return to == MPI_PROC_NULL; });
+      return {block};
+    }
     std::vector<Block> blocks;
     for (const int to : destinations) {
       const int block = static_cast<int>(blocks.size());
       blocks.push_back(own_block(message_elements(rank_, block, to), block * kBlockSpacing));
+      blocks.back().idle = to == MPI_PROC_NULL;
     }
     return blocks;
   }
@@ -134,7 +140,8 @@ class FlowBuilder {
     for (const Source& source : sources()) {
       Block& block = blocks.emplace_back();
       block.elements = message_elements(source.rank, source.block, rank_);
-      if (source.rank == MPI_PROC_NULL) continue;
+      block.idle = source.rank == MPI_PROC_NULL;
+      if (block.idle) continue;
       const long first = is_personal() ? source.block * kBlockSpacing : 0;
       block.after = {{group_.peers()[source.rank], first}};
     }
@@ -154,6 +161,7 @@ class FlowBuilder {
     for (const Source& source : sources()) {
       block.after.push_back({group_.peers()[source.rank], first});
     }
+    block.idle = block.after.empty() && !call_.in_place;
     return {block};
   }
 
@@ -186,7 +194,7 @@ class FlowBuilder {
 }  // namespace
 
 bool BufferFlow::has_data() const {
-  return std::any_of(blocks.begin(), blocks.end(), [](const Block& b) { return b.elements > 0; });
+  return std::any_of(blocks.begin(), blocks.end(), [](const Block& b) { return b.elements > 0 && !b.idle; });
 }
 
 Flow flow_of(const Call& call, const Group& group, int rank) {

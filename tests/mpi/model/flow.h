@@ -24,6 +24,7 @@ struct Block {
   Content before;  // empty: filler
   Content after;   // empty: as before
   bool undefined_after = false;
+  bool idle = false;  // MPI neither reads nor writes it
 };
 
 enum class Use : std::uint8_t { kIgnored, kInPlace, kBlocks };

@@ -39,4 +39,17 @@ Topology graph_topology(int ranks, const std::vector<Edge>& edges) {
   return topology;
 }
 
+std::set<int> reachable(const Topology& topology, int rank) {
+  std::set<int> found;
+  std::vector<int> pending{rank};
+  while (!pending.empty()) {
+    const int next = pending.back();
+    pending.pop_back();
+    if (next == MPI_PROC_NULL || !found.insert(next).second) continue;
+    for (const Source& source : topology[next].sources) pending.push_back(source.rank);
+    for (const int destination : topology[next].destinations) pending.push_back(destination);
+  }
+  return found;
+}
+
 }  // namespace rondo::test

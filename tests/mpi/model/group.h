@@ -1,6 +1,7 @@
 // Who takes part in a call, as plain data.
 #pragma once
 
+#include <set>
 #include <vector>
 
 namespace rondo::test {
@@ -32,6 +33,9 @@ Topology cartesian_topology(const std::vector<Dimension>& dimensions);
 
 // Repeated edges match in the order of the list.
 Topology graph_topology(int ranks, const std::vector<Edge>& edges);
+
+// The ranks that edges in either direction connect with `rank`, and itself.
+std::set<int> reachable(const Topology& topology, int rank);
 
 struct Group {
   std::vector<int> members;  // ranks in MPI_COMM_WORLD
