@@ -18,6 +18,9 @@ namespace rondo::cuda {
   X(cuDeviceGetName)              \
   X(cuDeviceGetUuid)              \
   X(cuDeviceGetAttribute)         \
+  X(cuDeviceGetPCIBusId)          \
+  X(cuDeviceCanAccessPeer)        \
+  X(cuDriverGetVersion)           \
   X(cuDeviceTotalMem)             \
   X(cuDevicePrimaryCtxRetain)     \
   X(cuDevicePrimaryCtxRelease)    \
@@ -28,7 +31,6 @@ namespace rondo::cuda {
   X(cuCtxPopCurrent)              \
   X(cuCtxGetDevice)               \
   X(cuCtxGetId)                   \
-  X(cuCtxSynchronize)             \
   X(cuCtxGetStreamPriorityRange)  \
   X(cuPointerGetAttributes)       \
   X(cuMemAlloc)                   \
@@ -40,11 +42,9 @@ namespace rondo::cuda {
   X(cuMemHostGetDevicePointer)    \
   X(cuMemcpyHtoD)                 \
   X(cuMemcpyDtoH)                 \
-  X(cuMemcpyDtoD)                 \
   X(cuMemcpyHtoDAsync)            \
   X(cuMemcpyDtoHAsync)            \
   X(cuMemcpyDtoDAsync)            \
-  X(cuMemsetD8)                   \
   X(cuMemsetD8Async)              \
   X(cuStreamCreate)               \
   X(cuStreamCreateWithPriority)   \

@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -84,7 +85,7 @@ bool ranks_always_agree() { return parameter("check") == "1" || parameter("stric
 bool same_on_all_ranks(long value) {
   std::vector<long> values(world_size());
   must(MPI_Allgather(&value, 1, MPI_LONG, values.data(), 1, MPI_LONG, MPI_COMM_WORLD));
-  return values == std::vector<long>(values.size(), value);
+  return std::count(values.begin(), values.end(), value) == world_size();
 }
 
 void abort_job(const std::string& message) {
