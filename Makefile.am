@@ -6,6 +6,8 @@
 ##   OMPI_INTERNAL_CPPFLAGS                 its internal headers as well; for C only
 ##   MPIFC, if HAVE_MPI_F08                 its Fortran wrapper
 ##   CUDA_CPPFLAGS, CUDART_LIBS, CUDA_MAJOR the CUDA headers and shared runtime
+##   UCX_CPPFLAGS, UCX_LDFLAGS, UCX_LIBDIR  UCX's headers, and where dlopen finds libucp.so.0
+##   HWLOC_CPPFLAGS, HWLOC_LIBS             hwloc; it and UCX go before MPI_*, which may hold others
 ##   GTEST_CFLAGS, GTEST_LIBS, if HAVE_GTEST
 ##
 ## Kernels: NAME.cu becomes NAME.fatbin and then NAME_image.c, which defines rondo_kernel_image[].

@@ -16,6 +16,8 @@ RONDO_MPI
 RONDO_MPI_FORTRAN
 RONDO_OMPI_INTERNALS
 RONDO_CUDA
+RONDO_UCX
+RONDO_HWLOC
 RONDO_GTEST
 
 AC_CONFIG_HEADERS([config.h])
@@ -30,6 +32,8 @@ Rondo $PACKAGE_VERSION
   its headers  $rondo_ompi_headers
   CUDA         $rondo_cuda_version ($NVCC)
   kernels for  $rondo_cuda_archs, and PTX for the last
+  UCX          $rondo_ucx_version (${UCX_LIBDIR:-system})
+  hwloc        ${rondo_hwloc_libdir:-system}
   GoogleTest   $rondo_have_gtest
   mpi_f08      $rondo_have_mpi_f08
 "])

@@ -5,7 +5,8 @@
 export CCACHE_NOHASHDIR=1
 
 need_build_tools() {
-  need_packages autoconf automake libtool make g++ ccache libopenmpi-dev openmpi-bin
+  need_packages autoconf automake libtool make g++ ccache libopenmpi-dev openmpi-bin libucx-dev \
+    libhwloc-dev
   need_cuda
   quietly autoreconf --install
 }
