@@ -45,9 +45,11 @@ AM_TESTS_ENVIRONMENT = export RONDO_BUILD_DIR='$(abs_top_builddir)';
 include build-aux/cuda.am
 include build-aux/lint.am
 include src/local.am
+include src/topo/local.am
 include src/tools/local.am
 include tests/simcuda/local.am
 include tests/unit/local.am
+include tests/topo/local.am
 include tests/mpi/local.am
 include tests/install/local.am
 include examples/local.am
