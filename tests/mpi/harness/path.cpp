@@ -99,9 +99,14 @@ bool moves_nothing(const Call& call, const Group& group) {
          (collective.route == Route::kRootToOthers || (call.in_place && !collective.reduces()));
 }
 
-// Those whose buffers bear on this rank's path.
-std::set<int> ranks_involved(const Collective& collective, const Communicator& communicator) {
-  if (collective.needs_topology()) return reachable(communicator.group().topology, communicator.rank());
+// Those whose buffers bear on this rank's path. Open MPI keeps two calls from a rank with zero
+// counts, so in those only connected ranks meet.
+std::set<int> ranks_involved(const Call& call, const Communicator& communicator) {
+  const Collective& collective = *call.collective;
+  if (collective.needs_topology() && collective.counts == Counts::kUniform &&
+      call.form == Form::kBlocking) {
+    return reachable(communicator.group().topology, communicator.rank());
+  }
   std::set<int> ranks{communicator.rank()};
   if (collective.route == Route::kLocal) return ranks;
   for (int rank = 0; rank < communicator.size(); ++rank) ranks.insert(rank);
@@ -142,7 +147,7 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
 
   Circumstances now;
   now.mine.add(call, communicator, communicator.rank());
-  for (const int rank : ranks_involved(collective, communicator)) now.all.add(call, communicator, rank);
+  for (const int rank : ranks_involved(call, communicator)) now.all.add(call, communicator, rank);
   now.must_stage = !promise.reasons.empty() || looks_internal(call);
   now.may_be_dormant = !alone && communicator.may_be_dormant(collective);
 

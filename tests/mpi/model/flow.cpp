@@ -168,11 +168,14 @@ class FlowBuilder {
   void move_in_place(Flow& flow) const {
     if (collective_.route == Route::kRootToAll) {
       flow.receive = {Use::kInPlace, {}};
+      flow.send.blocks[rank_].idle = true;
       return;
     }
     const std::vector<Block> inputs = flow.send.blocks;
     std::vector<Block>& outputs = flow.receive.blocks;
     flow.send = {Use::kInPlace, {}};
+    const bool others_read_it = collective_.route == Route::kAllToAll && !is_personal();
+    if (!collective_.reduces() && !others_read_it) outputs[rank_].idle = true;
     if (collective_.payload == Payload::kShared) {
       outputs[rank_].before = inputs[0].before;
       return;
@@ -194,7 +197,8 @@ class FlowBuilder {
 }  // namespace
 
 bool BufferFlow::has_data() const {
-  return std::any_of(blocks.begin(), blocks.end(), [](const Block& b) { return b.elements > 0 && !b.idle; });
+  return std::any_of(blocks.begin(), blocks.end(),
+                     [](const Block& b) { return b.elements > 0 && !b.idle; });
 }
 
 Flow flow_of(const Call& call, const Group& group, int rank) {
