@@ -26,7 +26,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -35,9 +35,9 @@ Row = dict[str, str]
 CONTENDERS = ("rondo", "staged", "stock", "ucc")
 FORMS = ("blocking", "nonblocking", "persistent")
 COLUMNS = (
-    "contender,status,mps,run,collective,form,buffers,ranks,size,bytes,count,type,op,root,"
-    "in_place,calls,time_us,algbw_gbs,busbw_gbs,wrong,x_floor,least_bytes,copy_pct,plan_pct,"
-    "path,algorithm,floor_us,copy_gbs,gpus,gpu,mpi"
+    "contender,status,mps,run,collective,form,buffers,ranks,nodes,size,bytes,count,type,op,"
+    "root,in_place,calls,time_us,algbw_gbs,busbw_gbs,wrong,x_floor,least_bytes,copy_pct,"
+    "plan_pct,wire_bytes,wire_us,wire_pct,path,algorithm,floor_us,copy_gbs,gpus,gpu,mpi"
 )
 
 # UCX is Open MPI's quickest way to move device buffers, but it is chosen only on some networks.
@@ -54,6 +54,7 @@ class Contender:
     name: str
     mpirun_options: list[str]
     buffers: str
+    measures_wire: bool = False
 
 
 def output_of(command: list[str]) -> str:
@@ -63,12 +64,19 @@ def output_of(command: list[str]) -> str:
     return done.stdout
 
 
+def find_ompi_info(launcher: list[str]) -> Path:
+    """It is beside mpirun, which may follow a wrapper such as simulate-nodes."""
+    launchers = (word for word in launcher if Path(word).name.startswith(("mpirun", "mpiexec")))
+    name = next(launchers, launcher[0])
+    mpirun = shutil.which(name)
+    if mpirun is None:
+        raise SetupError(f"cannot find {name}; name it with --mpirun")
+    return Path(mpirun).with_name("ompi_info")
+
+
 def choose_contenders(args: argparse.Namespace) -> list[Contender]:
     """Returns those asked for that this Open MPI can run, and says why the others are left out."""
-    mpirun = shutil.which(args.mpirun[0])
-    if mpirun is None:
-        raise SetupError(f"cannot find {args.mpirun[0]}; name it with --mpirun")
-    info = output_of([str(Path(mpirun).with_name("ompi_info")), "--parsable", "--all"])
+    info = output_of([str(find_ompi_info(args.mpirun)), "--parsable", "--all"])
     on_gpu = args.buffers == "device"
     cuda_aware = "mpi_built_with_cuda_support:value:true" in info
 
@@ -104,7 +112,8 @@ def choose_contenders(args: argparse.Namespace) -> list[Contender]:
             chosen.append(candidate)
     if not chosen:
         raise SetupError("none of the contenders can run here")
-    return chosen
+    # The limit is slow to measure. Twice is enough to have it from a job that Rondo cannot slow.
+    return [replace(each, measures_wire=index < 2) for index, each in enumerate(chosen)]
 
 
 class Job:
@@ -180,6 +189,7 @@ def measure(
         command = [*args.mpirun, "-n", str(ranks), *contender.mpirun_options, *bench_command(args)]
         command += ["--buffers", contender.buffers, "--forms", form]
         command += ["--collectives", ",".join(waiting)]
+        command += [] if contender.measures_wire else ["--no-wire"]
         points = list(itertools.product(waiting, args.sizes))
         with contextlib.closing(Job(command, log, args.time_limit)) as job:
             for row in job.rows(args.silence):
@@ -252,7 +262,20 @@ def size_label(size: int) -> str:
     return str(size)
 
 
-def summary_line(rows: list[Row], names: list[str]) -> str:
+def wire_cells(rows: list[Row], rondo: float | None) -> str:
+    """Formats the lowest of the contenders' median limits, and Rondo's speed as a share of it."""
+    limits: dict[str, list[float]] = {}
+    for row in rows:
+        if row.get("wire_us"):
+            limits.setdefault(row["contender"], []).append(float(row["wire_us"]))
+    if not limits:
+        return f" {'-':>9} {'-':>5}"
+    limit = min(map(statistics.median_low, limits.values()))
+    share = f"{100 * limit / rondo:.1f}" if rondo else "-"
+    return f" {limit:9.1f} {share:>5}"
+
+
+def summary_line(rows: list[Row], names: list[str], spans_nodes: bool) -> str:
     """Formats one point: each contender's median run, or the way in which it failed."""
     times: dict[str, float] = {}
     cells = []
@@ -272,7 +295,8 @@ def summary_line(rows: list[Row], names: list[str]) -> str:
     best = min(times, key=times.__getitem__, default="-")
     ratio = f"{times[best] / rondo:.2f}" if times and rondo else "-"
     columns = "".join(f"{cell:>9} " for cell in cells)
-    return f"{size_label(int(rows[0]['size'])):>6} {columns}{best:<6} {ratio:>7}{details}"
+    wire = wire_cells(rows, rondo) if spans_nodes else ""
+    return f"{size_label(int(rows[0]['size'])):>6} {columns}{best:<6} {ratio:>7}{wire}{details}"
 
 
 def print_summary(results: list[Row], names: list[str]) -> None:
@@ -285,16 +309,20 @@ def print_summary(results: list[Row], names: list[str]) -> None:
     if sample:
         print(f"{sample['mpi']}; microseconds per call; ratio = best rival / Rondo")
     columns = "".join(f"{name:>9} " for name in names)
-    print(f"{'size':>6} {columns}{'best':<6} {'ratio':>7} x_floor copy% path")
+    # A failed row does not know its nodes.
+    nodes = {row["ranks"]: row["nodes"] for row in results if row.get("nodes", "1") != "1"}
+    wire = f" {'wire':>9} wire%" if nodes else ""
+    print(f"{'size':>6} {columns}{'best':<6} {'ratio':>7}{wire} x_floor copy% path")
 
     groups: dict[str, dict[str, list[Row]]] = {}
     for row in results:
         title = f"{row['collective']}, {row['form']}, {row['ranks']} ranks"
+        title += f" on {nodes[row['ranks']]} nodes" if row["ranks"] in nodes else ""
         groups.setdefault(title, {}).setdefault(row["size"], []).append(row)
     for title, points in groups.items():
         print(title)
         for rows in points.values():
-            print(summary_line(rows, names))
+            print(summary_line(rows, names, bool(nodes)))
 
 
 def size(text: str) -> int:
@@ -333,7 +361,7 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("--mpirun", type=shlex.split, default="mpirun", help="launcher, with options of its own")
+    add("--mpirun", type=shlex.split, default="mpirun", help="launcher, with any wrapper or options")
     add("--bench", default="rondo-bench", help="the benchmark, built for that Open MPI")
     add("--component-dir", type=Path, help="folder of mca_coll_rondo.so, unless Open MPI finds it")
     add("--output", type=Path, default="comparison.csv", help="CSV file; the log adds .log to it")

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tools/bench/layout.h"
+#include "tools/bench/traffic.h"
 
 namespace rondo::bench {
 
@@ -76,6 +77,8 @@ struct Collective {
   BusFactor bus_factor;
   Layout (*layout)(const Shape& shape);
   void (*call)(const Arguments& arguments, Caller caller);
+  // Null where the least traffic depends on the order of the ranks.
+  size_t (*traffic)(const Spread& spread, size_t from, size_t to) = nullptr;
 
   bool is(Trait trait) const { return (traits & trait) != 0; }
 };

@@ -10,8 +10,20 @@ constexpr std::string_view kAlgorithmGroup = "algorithm";
 constexpr std::string_view kBytesGroup = "bytes";
 
 constexpr std::array<std::string_view, 3> kPaths = {"kernel", "staged", "host"};
-constexpr std::array<std::string_view, 6> kAlgorithms = {"fused", "one_shot", "two_shot",
-                                                         "ring",  "tree",     "direct"};
+
+std::string prefix_of(std::string_view group) {
+  return std::string("coll_rondo_").append(group).append("_");
+}
+
+// Empty for the variables of components that Open MPI has closed.
+std::string variable_name(int index) {
+  std::array<char, 256> name = {};
+  int length = name.size();
+  const int status =
+      MPI_T_pvar_get_info(index, name.data(), &length, nullptr, nullptr, nullptr, nullptr, nullptr,
+                          nullptr, nullptr, nullptr, nullptr, nullptr);
+  return status == MPI_SUCCESS ? name.data() : "";
+}
 
 void join(std::string& names, std::string_view name) {
   names.append(names.empty() ? "" : "+").append(name);
@@ -29,7 +41,7 @@ Counters::Counters() {
   initialised_ = MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
   if (!initialised_ || MPI_T_pvar_session_create(&session_) != MPI_SUCCESS) return;
   for (const std::string_view path : kPaths) attach(kPathGroup, path);
-  for (const std::string_view algorithm : kAlgorithms) attach(kAlgorithmGroup, algorithm);
+  attach_algorithms();
   attach(kBytesGroup, "moved");
 }
 
@@ -38,8 +50,19 @@ Counters::~Counters() {
   if (initialised_) MPI_T_finalize();
 }
 
+// All ranks find them in the order in which Rondo registers them.
+void Counters::attach_algorithms() {
+  const std::string prefix = prefix_of(kAlgorithmGroup);
+  int variables = 0;
+  MPI_T_pvar_get_num(&variables);
+  for (int index = 0; index < variables; ++index) {
+    const std::string name = variable_name(index);
+    if (name.rfind(prefix, 0) == 0) attach(kAlgorithmGroup, name.substr(prefix.size()));
+  }
+}
+
 void Counters::attach(std::string_view group, std::string_view name) {
-  const std::string full_name = std::string("coll_rondo_").append(group).append("_").append(name);
+  const std::string full_name = prefix_of(group).append(name);
   int index = 0;
   int length = 0;
   MPI_T_pvar_handle handle = MPI_T_PVAR_HANDLE_NULL;
@@ -48,7 +71,7 @@ void Counters::attach(std::string_view group, std::string_view name) {
     return;
   }
   MPI_T_pvar_start(session_, handle);  // It fails, harmlessly, if the counter always runs.
-  counters_.push_back({group, name, handle});
+  counters_.push_back({group, std::string(name), handle});
 }
 
 Counts Counters::read() const {

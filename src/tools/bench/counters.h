@@ -41,10 +41,11 @@ class Counters {
  private:
   struct Counter {
     std::string_view group;
-    std::string_view name;
+    std::string name;
     MPI_T_pvar_handle handle;
   };
 
+  void attach_algorithms();
   void attach(std::string_view group, std::string_view name);
 
   bool initialised_ = false;

@@ -53,6 +53,7 @@ Measurement Bench::measure(const Point& point, uint64_t seed) const {
   result.wrong = sum_over_ranks(buffers.count_wrong(layout, pattern), world.control());
   result.least_bytes =
       sum_over_ranks(layout.elements_moved(), world.control()) * options.type->size;
+  result.wire = measure_wire_limit(point, options, world, sampler);
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include "tools/bench/buffers.h"
 #include "tools/bench/counters.h"
 #include "tools/bench/point.h"
+#include "tools/bench/wire.h"
 
 namespace rondo::bench {
 
@@ -18,6 +19,7 @@ struct Measurement {
   uint64_t least_bytes = 0;  // Each input read once and each output written once, over all ranks.
   Activity activity;
   std::optional<double> overlap;  // The share of the call's time that computing hid.
+  WireLimit wire;
 };
 
 struct Bench {

@@ -107,6 +107,8 @@ const std::vector<Flag>& flags() {
        }},
       {"copy-size", 0, "SIZE", "size of the copy that measures the copy rate (256M)",
        [](Draft& d, const char* text) { d.copy_size = parse_size(text); }},
+      {"no-wire", 0, "", "do not measure the wire limit of a job that spans nodes",
+       [](Draft& d, const char*) { d.wire_limit = false; }},
       {"csv", 0, "", "print CSV instead of a table",
        [](Draft& d, const char*) { d.csv = true; }},
       {"list", 0, "", "print the names of the collectives",

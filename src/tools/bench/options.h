@@ -41,6 +41,7 @@ struct Options {
   int overlap_tests = kNoOverlap;
   size_t transpose_edge = 0;  // Zero unless the transpose was asked for.
   size_t copy_size = size_t{256} << 20;
+  bool wire_limit = true;
   bool csv = false;
 };
 

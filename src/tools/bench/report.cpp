@@ -58,11 +58,14 @@ std::vector<Report::Field> Report::fields(const Point& point,
   const int counted = has_counters_ ? 1 : 0;
   const int overlaps = options_.overlap_tests != Options::kNoOverlap ? 1 : 0;
   const int transposes = options_.transpose_edge != 0 ? 1 : 0;
+  const int wired = options_.wire_limit && hardware_.nodes > 1 ? 1 : 0;
+  const WireLimit& wire = measurement.wire;
   return {
       {"collective", -20, std::string(collective.name)},
       {"form", -11, std::string(name_of(point.form))},
       {"buffers", 0, std::string(name_of(options_.residency))},
       {"ranks", 0, std::to_string(point.shape.ranks)},
+      {"nodes", 0, std::to_string(hardware_.nodes)},
       {"size", 0, std::to_string(point.size)},
       {"bytes", 10, std::to_string(point.bytes)},
       {"count", 9, std::to_string(point.shape.block)},
@@ -81,6 +84,9 @@ std::vector<Report::Field> Report::fields(const Point& point,
        ratio(kPercent * static_cast<double>(measurement.least_bytes), capacity, 1)},
       {"plan_pct", 8 * on_gpu * counted,
        ratio(kPercent * static_cast<double>(activity.bytes_moved), all_capacity, 1)},
+      {"wire_bytes", 0, wire.bytes > 0 ? std::to_string(wire.bytes) : ""},
+      {"wire_us", 11 * wired, ratio(wire.seconds * kMicroseconds, 1, 3)},
+      {"wire_pct", 8 * wired, ratio(kPercent * wire.seconds, seconds, 1)},
       {"overlap_pct", 11 * overlaps,
        measurement.overlap ? fixed(kPercent * *measurement.overlap, 1) : ""},
       {"contiguous_pct", 14 * transposes, ratio(kPercent * contiguous_seconds, seconds, 1)},
@@ -111,8 +117,10 @@ void Report::print(const std::vector<Field>& row) const {
 void Report::print_heading(const Point& first) const {
   if (!options_.csv) {
     out_ << "# " << hardware_.mpi_name << (has_counters_ ? " with" : " without") << " Rondo, "
-         << first.shape.ranks << " ranks, " << name_of(options_.residency) << " buffers, "
-         << options_.type->name << ' ' << options_.op->name << ", root " << options_.root
+         << first.shape.ranks << " ranks"
+         << (hardware_.nodes > 1 ? " on " + std::to_string(hardware_.nodes) + " nodes, " : ", ")
+         << name_of(options_.residency) << " buffers, " << options_.type->name << ' '
+         << options_.op->name << ", root " << options_.root
          << (options_.in_place ? ", in place\n" : "\n");
     if (hardware_.gpus > 0) {
       out_ << "# " << hardware_.gpus << " x " << hardware_.gpu_name << ", launch floor "

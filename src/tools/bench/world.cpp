@@ -31,6 +31,7 @@ World::World(const Options& options) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
   MPI_Comm_dup(MPI_COMM_WORLD, &control_);
+  find_nodes();
   const auto& chosen = options.collectives;
   if (std::any_of(chosen.begin(), chosen.end(), [](auto* each) { return each->is(kOnGrid); })) {
     create_grid();
@@ -40,6 +41,23 @@ World::World(const Options& options) {
 World::~World() {
   if (grid_ != MPI_COMM_NULL) MPI_Comm_free(&grid_);
   MPI_Comm_free(&control_);
+}
+
+void World::find_nodes() {
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(control_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  int own_first = rank_;
+  MPI_Bcast(&own_first, 1, MPI_INT, 0, node);
+  MPI_Comm_free(&node);
+
+  std::vector<int> firsts(static_cast<size_t>(ranks_));
+  MPI_Allgather(&own_first, 1, MPI_INT, firsts.data(), 1, MPI_INT, control_);
+  for (int rank = 0; rank < ranks_; ++rank) {
+    const int first = firsts[static_cast<size_t>(rank)];
+    if (first == rank) nodes_.emplace_back();
+    node_of_.push_back(first == rank ? nodes_.size() - 1 : node_of(first));
+    nodes_[node_of_.back()].push_back(rank);
+  }
 }
 
 void World::create_grid() {
@@ -58,6 +76,7 @@ void World::create_grid() {
 Hardware World::survey(const Gpu* gpu, size_t copy_size) const {
   Hardware hardware;
   hardware.mpi_name = mpi_name();
+  hardware.nodes = nodes_.size();
   if (gpu == nullptr) return hardware;
 
   const Gpu::Uuid own = gpu->uuid();

@@ -15,6 +15,7 @@ namespace rondo::bench {
 struct Hardware {
   std::string mpi_name;
   std::string gpu_name;
+  size_t nodes = 1;
   int gpus = 0;
   double launch_floor = 0;  // Seconds.
   double copy_rate = 0;     // Bytes read plus written per second, on one GPU.
@@ -30,6 +31,10 @@ class World {
   int rank() const { return rank_; }
   int ranks() const { return ranks_; }
 
+  // The ranks of each node, rising, and the nodes in the order of their first ranks.
+  const std::vector<std::vector<int>>& nodes() const { return nodes_; }
+  size_t node_of(int rank) const { return node_of_.at(static_cast<size_t>(rank)); }
+
   // For the benchmark's own bookkeeping. Rondo chooses a path from the recent calls on the same
   // communicator, so calls on host buffers must stay off the one that is being measured.
   MPI_Comm control() const { return control_; }
@@ -42,6 +47,7 @@ class World {
   Hardware survey(const Gpu* gpu, size_t copy_size) const;
 
  private:
+  void find_nodes();
   void create_grid();
 
   int rank_ = 0;
@@ -49,6 +55,8 @@ class World {
   MPI_Comm control_ = MPI_COMM_NULL;
   MPI_Comm grid_ = MPI_COMM_NULL;
   std::vector<int> neighbours_;
+  std::vector<std::vector<int>> nodes_;
+  std::vector<size_t> node_of_;
 };
 
 }  // namespace rondo::bench
