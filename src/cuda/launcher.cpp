@@ -1,6 +1,7 @@
 #include "cuda/launcher.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/counters.h"
 
@@ -9,6 +10,15 @@ namespace rondo::cuda {
 using kernels::CombineBatch;
 using kernels::kPackBytes;
 using kernels::ReshapeBatch;
+
+namespace {
+
+template <class Batch>
+uint32_t tiles_of(const Batch& batch) {
+  return batch.job_count == 0 ? 0 : batch.job(batch.job_count - 1).end_tile;
+}
+
+}  // namespace
 
 Launcher::Launcher(const Context& context) : context_(context) {
   int least_priority = 0;
@@ -29,12 +39,6 @@ Launcher::Launcher(const Context& context) : context_(context) {
   RONDO_CUDA_OR_DECLINE(memory, cuMemAlloc, &counter, sizeof(unsigned));
   finished_blocks_ = {context, counter, driver().cuMemFree};
   RONDO_CUDA_OR_DECLINE(kernels, cuMemsetD8Async, counter, 0, sizeof(unsigned), stream);
-
-  int multiprocessors = 0;
-  RONDO_CUDA_OR_DECLINE(kernels, cuDeviceGetAttribute, &multiprocessors,
-                        CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context.device());
-  most_blocks_ = static_cast<unsigned>(multiprocessors) * kernels::kBlocksPerMultiprocessor;
-  if (const char* x = getenv("RONDO_X_BLOCKS")) most_blocks_ = multiprocessors * atoi(x);  // TUNING
 }
 
 void Launcher::load(Kernel kernel) {
@@ -67,12 +71,11 @@ void Launcher::add_combine_job(Reduction reduction, uint64_t bytes, Span<uint64_
                                unsigned sources, bool prefix) {
   if (combines_.job_count == CombineBatch::kMaxJobs ||
       addresses_used_ + addresses.size() > CombineBatch::kMaxAddresses) {
-    launch(combine_kernel_, combines_, 0);
+    launch_combines(0);
   }
-  if (combines_.job_count == 0) addresses_used_ = 0;
   combine_kernel_ = kernel_for(reduction);
 
-  kernels::CombineJob& job = combines_.jobs[combines_.job_count++];
+  kernels::CombineJob job{};
   job.bytes = bytes;
   job.first_address = static_cast<uint8_t>(addresses_used_);
   job.sources = static_cast<uint8_t>(sources);
@@ -80,48 +83,69 @@ void Launcher::add_combine_job(Reduction reduction, uint64_t bytes, Span<uint64_
   job.prefix = prefix;
   uint64_t address_bits = 0;
   for (const uint64_t address : addresses) {
-    combines_.addresses[addresses_used_++] = address;
+    addresses_[addresses_used_++] = address;
     address_bits |= address;
   }
   job.aligned = address_bits % kPackBytes == 0;
-  combines_.tiles +=
-      static_cast<uint32_t>(divide_up(bytes, kernels::combine_tile_bytes(reduction.op)));
-  job.end_tile = combines_.tiles;
+  job.end_tile =
+      tiles_of(combines_) + static_cast<uint32_t>(divide_up(bytes, kernels::kCombineTileBytes));
+  combines_.entries[combines_.job_count++].job = job;
 }
 
 void Launcher::reshape(const kernels::Cursor& source, const kernels::Cursor& destination,
                        uint64_t bytes) {
   counters.bytes_moved.add(2 * bytes);
-  if (reshapes_.job_count == ReshapeBatch::kMaxJobs) launch(Kernel::kReshape, reshapes_, 0);
+  if (reshapes_.job_count == ReshapeBatch::kMaxJobs) launch_reshapes(0);
   const auto bits_of = [](const kernels::Cursor& at) {
     return at.origin | at.offset | at.layout.alignment;
   };
   const uint32_t word_bytes = alignment_of(bits_of(source) | bits_of(destination) | bytes);
-  reshapes_.tiles += static_cast<uint32_t>(
-      divide_up(bytes, uint64_t{word_bytes} * kernels::kThreads * kernels::kWordsPerThread));
-  reshapes_.jobs[reshapes_.job_count++] = {source, destination, bytes, reshapes_.tiles, word_bytes};
+  const uint32_t end_tile =
+      tiles_of(reshapes_) +
+      static_cast<uint32_t>(
+          divide_up(bytes, uint64_t{word_bytes} * kernels::kThreads * kernels::kWordsPerThread));
+  reshapes_.jobs[reshapes_.job_count++] = {source, destination, bytes, end_tile, word_bytes};
 }
 
 Ticket Launcher::submit() {
   const bool reshapes = reshapes_.job_count != 0;
-  if (combines_.job_count != 0) launch(combine_kernel_, combines_, reshapes ? 0 : ++last_ticket_);
-  if (reshapes) launch(Kernel::kReshape, reshapes_, ++last_ticket_);
-  return last_ticket_;
+  if (!reshapes && combines_.job_count == 0) return last_ticket_;
+  if (reshapes && combines_.job_count != 0) launch_combines(0);
+  const auto launch_last = reshapes ? &Launcher::launch_reshapes : &Launcher::launch_combines;
+  // In a large grid, counting the finished blocks costs more than an empty batch that follows it.
+  constexpr uint32_t kMostCountedTiles = 4096;
+  if ((reshapes ? tiles_of(reshapes_) : tiles_of(combines_)) > kMostCountedTiles) {
+    (this->*launch_last)(0);
+  }
+  (this->*launch_last)(last_ticket_ + 1);
+  return ++last_ticket_;
+}
+
+void Launcher::launch_combines(Ticket ticket) {
+  const size_t address_bytes = std::exchange(addresses_used_, 0) * sizeof(uint64_t);
+  std::memcpy(&combines_.entries[combines_.job_count], addresses_.data(), address_bytes);
+  launch(combine_kernel_, combines_,
+         offsetof(CombineBatch, entries) + combines_.job_count * sizeof(combines_.entries[0]) +
+             address_bytes,
+         ticket);
+}
+
+void Launcher::launch_reshapes(Ticket ticket) {
+  launch(Kernel::kReshape, reshapes_,
+         offsetof(ReshapeBatch, jobs) + reshapes_.job_count * sizeof(reshapes_.jobs[0]), ticket);
 }
 
 template <class Batch>
-void Launcher::launch(Kernel kernel, Batch& batch, Ticket ticket) {
+void Launcher::launch(Kernel kernel, Batch& batch, size_t used_bytes, Ticket ticket) {
   batch.completion = {finished_blocks_.get(), reinterpret_cast<uint64_t>(flag()), ticket};
-  void* arguments[] = {&batch};
+  void* arguments[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &batch, CU_LAUNCH_PARAM_BUFFER_SIZE,
+                       &used_bytes, CU_LAUNCH_PARAM_END};
   const CUresult result = driver().cuLaunchKernel(
-      functions_[static_cast<size_t>(kernel)], std::min(batch.tiles, most_blocks_), 1, 1,
-      kernels::kThreads, 1, 1, 0, stream_.get(), arguments, nullptr);
-  batch.job_count = batch.tiles = 0;
-  if (result != CUDA_SUCCESS) {
-    // The call is lost; its other jobs must not run with the next one's.
-    combines_.job_count = combines_.tiles = reshapes_.job_count = reshapes_.tiles = 0;
-    if (ticket != 0) --last_ticket_;
-  }
+      functions_[static_cast<size_t>(kernel)], std::max(tiles_of(batch), 1U), 1, 1,
+      kernels::kThreads, 1, 1, 0, stream_.get(), nullptr, arguments);
+  batch.job_count = 0;
+  // The call is lost; its other jobs must not run with the next one's.
+  if (result != CUDA_SUCCESS) combines_.job_count = reshapes_.job_count = addresses_used_ = 0;
   check(result, "cuLaunchKernel");
   counters.launches.add();
 }

@@ -41,8 +41,10 @@ class Launcher {
   uint64_t* flag() const { return static_cast<uint64_t*>(flag_.get()); }
   void add_combine_job(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses,
                        unsigned sources, bool prefix);
+  void launch_combines(Ticket ticket);
+  void launch_reshapes(Ticket ticket);
   template <class Batch>
-  void launch(Kernel kernel, Batch& batch, Ticket ticket);
+  void launch(Kernel kernel, Batch& batch, size_t used_bytes, Ticket ticket);
   void check_health() const;
 
   const Context& context_;
@@ -51,12 +53,12 @@ class Launcher {
   Owned<void*> flag_;
   Owned<CUstream> stream_;
   std::array<CUfunction, static_cast<size_t>(Kernel::kNone)> functions_{};
-  unsigned most_blocks_ = 0;
   unsigned idle_polls_ = 0;
   Ticket last_ticket_ = 0;
 
   Kernel combine_kernel_ = Kernel::kNone;
   unsigned addresses_used_ = 0;
+  std::array<uint64_t, kernels::CombineBatch::kMaxAddresses> addresses_{};
   kernels::CombineBatch combines_{};
   kernels::ReshapeBatch reshapes_{};
 };

@@ -1,12 +1,13 @@
 #include "cuda/pointer.h"
 
-#include <unistd.h>
-
 #include <fstream>
 #include <iterator>
 #include <string>
 
 #include "cuda/driver.h"
+
+// The end of the heap. UCX makes sbrk() take a lock and a system call.
+extern "C" void* __curbrk;  // NOLINT(bugprone-reserved-identifier)
 
 namespace rondo::cuda {
 namespace {
@@ -34,7 +35,7 @@ class HostRanges {
   // The stack never shrinks; the heap may, so its end is read each time.
   bool contain(uint64_t address) const {
     return (address >= stack_begin_ && address < stack_end_) ||
-           (address >= heap_begin_ && address < reinterpret_cast<uint64_t>(sbrk(0)));
+           (address >= heap_begin_ && address < reinterpret_cast<uint64_t>(__curbrk));
   }
 
  private:

@@ -39,7 +39,7 @@ struct SimulatedMemory {
 template <class Batch, class Body>
 void run_grid(const Batch& batch, unsigned blocks, unsigned threads, const Body& body) {
   for (unsigned block = blocks; block-- > 0;) {
-    for_each_tile(batch, block, blocks, [&](const auto& job, unsigned tile) {
+    with_tile(batch, block, [&](const auto& job, unsigned tile) {
       for (unsigned thread = 0; thread < threads; ++thread) body(job, tile, thread);
     });
   }

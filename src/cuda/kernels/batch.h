@@ -1,7 +1,8 @@
-// The arguments of kernels. One launch does a batch of independent jobs, each cut into tiles, which
-// the thread blocks take in turn.
+// The arguments of kernels. One launch does a batch of independent jobs, each cut into tiles, one
+// for each thread block. Only the used front of a batch is passed: 2 KiB more cost a microsecond.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "base/layout.h"
@@ -20,16 +21,9 @@
 namespace rondo::kernels {
 
 constexpr unsigned kThreads = 256;
-constexpr unsigned kBlocksPerMultiprocessor = 4;
+// One pack for each thread of a grid as large as the job is faster than any loop.
 constexpr unsigned kPackBytes = 16;
-
-// A copy has one source, so it needs more packs per thread to keep as many loads in flight.
-RONDO_KERNEL_CODE constexpr unsigned packs_per_thread(Operator op) {
-  return op == Operator::kCopy ? 4 : 2;
-}
-RONDO_KERNEL_CODE constexpr unsigned combine_tile_bytes(Operator op) {
-  return kThreads * kPackBytes * packs_per_thread(op);
-}
+constexpr unsigned kCombineTileBytes = kThreads * kPackBytes;
 constexpr unsigned kWordsPerThread = 4;
 
 // The last block to finish writes the ticket to host memory, which the host polls.
@@ -56,10 +50,18 @@ struct CombineBatch {
   static constexpr unsigned kMaxAddresses = 192;
 
   Completion completion;
-  uint32_t tiles;
   uint32_t job_count;
-  CombineJob jobs[kMaxJobs];
-  uint64_t addresses[kMaxAddresses];
+  // The jobs, and right behind them their addresses.
+  union {
+    CombineJob job;
+    uint64_t addresses[2];
+  } entries[kMaxJobs + kMaxAddresses / 2];
+
+  RONDO_KERNEL_CODE const CombineJob& job(unsigned index) const { return entries[index].job; }
+  RONDO_KERNEL_CODE uint64_t address(const CombineJob& of, unsigned operand) const {
+    const unsigned index = of.first_address + operand;
+    return entries[job_count + index / 2].addresses[index % 2];
+  }
 };
 
 // A position in a block's packed stream.
@@ -82,24 +84,31 @@ struct ReshapeBatch {
   static constexpr unsigned kMaxJobs = 19;
 
   Completion completion;
-  uint32_t tiles;
   uint32_t job_count;
   ReshapeJob jobs[kMaxJobs];
+
+  RONDO_KERNEL_CODE const ReshapeJob& job(unsigned index) const { return jobs[index]; }
 };
 
 static_assert(sizeof(CombineBatch) <= 4096 && sizeof(ReshapeBatch) <= 4096,
               "every GPU takes 4 KiB of kernel arguments");
 
-// Calls body(job, tile within the job) for each tile of one thread block.
+// Calls body(job, tile within the job) for one thread block. A batch may have no job.
 template <class Batch, class Body>
-RONDO_KERNEL_CODE void for_each_tile(const Batch& batch, unsigned block, unsigned blocks,
-                                     const Body& body) {
-  unsigned job = 0;
+RONDO_KERNEL_CODE void with_tile(const Batch& batch, unsigned block, const Body& body) {
+  if (batch.job_count == 0) return;
+  unsigned index = 0;
   unsigned first_tile = 0;
-  for (unsigned tile = block; tile < batch.tiles; tile += blocks) {
-    while (tile >= batch.jobs[job].end_tile) first_tile = batch.jobs[job++].end_tile;
-    body(batch.jobs[job], tile - first_tile);
+  for (unsigned count = batch.job_count; count > 1;) {
+    const unsigned half = count / 2;
+    const unsigned end_tile = batch.job(index + half - 1).end_tile;
+    if (end_tile <= block) {
+      index += half;
+      first_tile = end_tile;
+    }
+    count -= half;
   }
+  body(batch.job(index), block - first_tile);
 }
 
 }  // namespace rondo::kernels

@@ -10,47 +10,34 @@ namespace rondo::kernels {
 // Sources whose loads are all issued before the first is used.
 constexpr unsigned kSourcesInFlight = 4;
 
-// Combines kPacks packs, a block's width apart. kWhole: all are aligned and complete.
-template <class Memory, Operator kOp, class T, unsigned kPacks, bool kWhole>
-RONDO_KERNEL_CODE void combine_packs(const CombineBatch& batch, const CombineJob& job,
-                                     uint64_t offset, unsigned bytes) {
-  constexpr uint64_t kSpacing = uint64_t{kThreads} * kPackBytes;
+// kWhole: the pack is aligned and complete.
+template <class Memory, Operator kOp, class T, bool kWhole>
+RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob& job,
+                                    uint64_t offset, unsigned bytes) {
   constexpr unsigned kGroup = kOp == Operator::kCopy ? 1 : kSourcesInFlight;
   const unsigned sources = kOp == Operator::kCopy ? 1 : job.sources;
-  Pack result[kPacks] = {};
+  Pack result{};
   const auto write_to = [&](unsigned destination) {
-    const uint64_t address = batch.addresses[job.first_address + sources + destination] + offset;
-    RONDO_UNROLL
-    for (unsigned p = 0; p < kPacks; ++p) {
-      store<Memory, T, kWhole>(address + p * kSpacing, bytes, result[p]);
-    }
+    store<Memory, T, kWhole>(batch.address(job, sources + destination) + offset, bytes, result);
   };
 
   RONDO_KEEP_ROLLED
   for (unsigned first = 0; first < sources; first += kGroup) {
-    Pack loaded[kGroup][kPacks] = {};
+    Pack loaded[kGroup] = {};
     RONDO_UNROLL
     for (unsigned s = 0; s < kGroup; ++s) {
       if (first + s >= sources) continue;
-      const uint64_t address = batch.addresses[job.first_address + first + s] + offset;
-      RONDO_UNROLL
-      for (unsigned p = 0; p < kPacks; ++p) {
-        loaded[s][p] = load<Memory, T, kWhole>(address + p * kSpacing, bytes);
-      }
+      loaded[s] = load<Memory, T, kWhole>(batch.address(job, first + s) + offset, bytes);
     }
     RONDO_UNROLL
     for (unsigned s = 0; s < kGroup; ++s) {
       if (first + s >= sources) continue;
       if (first + s == 0) {
-        RONDO_UNROLL
-        for (unsigned p = 0; p < kPacks; ++p) result[p] = loaded[s][p];
+        result = loaded[s];
       } else if constexpr (kOp != Operator::kCopy) {
         // A prefix is written one source late: in an in-place Exscan it lands on that source.
         if (job.prefix) write_to(first + s - 1);
-        RONDO_UNROLL
-        for (unsigned p = 0; p < kPacks; ++p) {
-          result[p] = apply_to_pack<kOp, T>(result[p], loaded[s][p]);
-        }
+        result = apply_to_pack<kOp, T>(result, loaded[s]);
       }
     }
   }
@@ -62,21 +49,16 @@ RONDO_KERNEL_CODE void combine_packs(const CombineBatch& batch, const CombineJob
 template <class Memory, Operator kOp, class T>
 RONDO_KERNEL_CODE void combine(const CombineBatch& batch, const CombineJob& job, unsigned tile,
                                unsigned thread) {
-  constexpr uint64_t kTileBytes = combine_tile_bytes(kOp);
-  const uint64_t tile_end = (tile + uint64_t{1}) * kTileBytes;
-  uint64_t offset = tile * kTileBytes + uint64_t{thread} * kPackBytes;
+  const uint64_t offset = uint64_t{tile} * kCombineTileBytes + thread * kPackBytes;
+  if (offset >= job.bytes) return;
+  const uint64_t left = job.bytes - offset;
   if constexpr (!kPadded<T>) {
-    if (job.aligned && tile_end <= job.bytes) {
-      combine_packs<Memory, kOp, T, packs_per_thread(kOp), true>(batch, job, offset, kPackBytes);
-      return;
+    if (job.aligned && left >= kPackBytes) {
+      return combine_pack<Memory, kOp, T, true>(batch, job, offset, kPackBytes);
     }
   }
-  RONDO_KEEP_ROLLED
-  for (; offset < tile_end && offset < job.bytes; offset += uint64_t{kThreads} * kPackBytes) {
-    const uint64_t left = job.bytes - offset;
-    const unsigned bytes = left < kPackBytes ? static_cast<unsigned>(left) : kPackBytes;
-    combine_packs<Memory, kOp, T, 1, false>(batch, job, offset, bytes);
-  }
+  const unsigned bytes = left < kPackBytes ? static_cast<unsigned>(left) : kPackBytes;
+  combine_pack<Memory, kOp, T, false>(batch, job, offset, bytes);
 }
 
 }  // namespace rondo::kernels

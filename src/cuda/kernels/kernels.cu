@@ -38,22 +38,34 @@ __device__ __forceinline__ void announce(const Completion& completion) {
   *reinterpret_cast<volatile uint64_t*>(completion.flag) = completion.ticket;
 }
 
+// A copy has one load in flight per thread, so it needs the most threads that a multiprocessor
+// holds.
+constexpr unsigned resident_blocks([[maybe_unused]] Operator op) {
+#if __CUDA_ARCH__ == 750
+  return 4;
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+  return op == Operator::kCopy ? 8 : 6;
+#else
+  return 6;
+#endif
+}
+
 }  // namespace
 
-#define RONDO_KERNEL \
-  extern "C" __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor) void
+#define RONDO_KERNEL(blocks) extern "C" __global__ __launch_bounds__(kThreads, blocks) void
 
-#define RONDO_DEFINE_COMBINE(op, element)                                                   \
-  RONDO_KERNEL rondo_##op##_##element(const __grid_constant__ CombineBatch batch) {         \
-    for_each_tile(batch, blockIdx.x, gridDim.x, [&](const CombineJob& job, unsigned tile) { \
-      combine<GlobalMemory, Operator::k##op, element>(batch, job, tile, threadIdx.x);       \
-    });                                                                                     \
-    announce(batch.completion);                                                             \
+#define RONDO_DEFINE_COMBINE(op, element)                                             \
+  RONDO_KERNEL(resident_blocks(Operator::k##op))                                      \
+  rondo_##op##_##element(const __grid_constant__ CombineBatch batch) {                \
+    with_tile(batch, blockIdx.x, [&](const CombineJob& job, unsigned tile) {          \
+      combine<GlobalMemory, Operator::k##op, element>(batch, job, tile, threadIdx.x); \
+    });                                                                               \
+    announce(batch.completion);                                                       \
   }
 RONDO_COMBINE_KERNELS(RONDO_DEFINE_COMBINE)
 
-RONDO_KERNEL rondo_reshape(const __grid_constant__ ReshapeBatch batch) {
-  for_each_tile(batch, blockIdx.x, gridDim.x, [&](const ReshapeJob& job, unsigned tile) {
+RONDO_KERNEL(4) rondo_reshape(const __grid_constant__ ReshapeBatch batch) {
+  with_tile(batch, blockIdx.x, [&](const ReshapeJob& job, unsigned tile) {
     reshape<GlobalMemory>(job, tile, threadIdx.x);
   });
   announce(batch.completion);

@@ -17,13 +17,21 @@ constexpr unsigned kMaxThreads = 1024;
 constexpr unsigned kMaxBlocks = 0x7fffffff;
 constexpr size_t kMaxParameterBytes = 32764;
 
-// Aligned for any member that a parameter may have.
-std::vector<std::max_align_t> copy_parameter(const simcuda::Kernel& kernel, void** parameters) {
-  const size_t bytes = kernel.parameter_bytes;
+// Aligned for any member that a parameter may have. What `extra` leaves out is junk.
+std::vector<std::max_align_t> copy_parameter(const simcuda::Kernel& kernel, void** parameters,
+                                             void** extra) {
+  size_t bytes = kernel.parameter_bytes;
   if (bytes == 0) return {};
-  require(bytes <= kMaxParameterBytes && parameters != nullptr && parameters[0] != nullptr);
-  std::vector<std::max_align_t> copy(bytes / sizeof(std::max_align_t) + 1);
-  std::memcpy(copy.data(), parameters[0], bytes);
+  require(bytes <= kMaxParameterBytes && (parameters == nullptr) != (extra == nullptr));
+  const void* given = parameters != nullptr ? parameters[0] : nullptr;
+  for (; extra != nullptr && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) given = extra[1];
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) bytes = *static_cast<size_t*>(extra[1]);
+  }
+  require(given != nullptr && bytes <= kernel.parameter_bytes);
+  std::vector<std::max_align_t> copy(kernel.parameter_bytes / sizeof(std::max_align_t) + 1);
+  std::memset(static_cast<void*>(copy.data()), 0xa5, kernel.parameter_bytes);
+  std::memcpy(copy.data(), given, bytes);
   return copy;
 }
 
@@ -67,12 +75,11 @@ CUresult cuLaunchKernel(CUfunction function_handle, unsigned blocks, unsigned bl
     const Function& function = driver.functions.at(function_handle);
     require(function.context == context && stream.context == context, CUDA_ERROR_INVALID_HANDLE);
     require(blocks > 0 && blocks <= kMaxBlocks && threads > 0 && threads <= kMaxThreads);
-    if (blocks_y != 1 || blocks_z != 1 || threads_y != 1 || threads_z != 1 || extra != nullptr) {
-      throw simcuda::Error{CUDA_ERROR_NOT_SUPPORTED,
-                           "only one-dimensional launches with kernelParams are simulated"};
+    if (blocks_y != 1 || blocks_z != 1 || threads_y != 1 || threads_z != 1) {
+      throw simcuda::Error{CUDA_ERROR_NOT_SUPPORTED, "only one-dimensional launches are simulated"};
     }
     auto work = [&driver, function, blocks, threads,
-                 parameter = copy_parameter(*function.kernel, parameters)] {
+                 parameter = copy_parameter(*function.kernel, parameters, extra)] {
       run_kernel(driver, function, parameter.data(), blocks, threads);
     };
     const auto task = driver.scheduler.submit({stream, std::move(work)});
