@@ -361,7 +361,7 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add("--mpirun", type=shlex.split, default="mpirun", help="launcher, with any wrapper or options")
+    add("--mpirun", type=shlex.split, default="mpirun", help="launcher, with wrapper or options")
     add("--bench", default="rondo-bench", help="the benchmark, built for that Open MPI")
     add("--component-dir", type=Path, help="folder of mca_coll_rondo.so, unless Open MPI finds it")
     add("--output", type=Path, default="comparison.csv", help="CSV file; the log adds .log to it")

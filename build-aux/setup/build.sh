@@ -4,9 +4,10 @@
 # Lets the builds for the two Open MPIs share the objects that depend on neither.
 export CCACHE_NOHASHDIR=1
 
+# need_build_tools [OTHER_PACKAGE...]
 need_build_tools() {
   need_packages autoconf automake libtool make g++ ccache libopenmpi-dev openmpi-bin libucx-dev \
-    libhwloc-dev
+    libhwloc-dev "$@"
   need_cuda
   quietly autoreconf --install
 }
@@ -32,6 +33,14 @@ configure_build() {
   mkdir -p "$2"
   (cd "$2" && ../../configure --quiet "${options[@]}")
   echo "${options[*]}" >"$record"
+}
+
+# share_kernels FROM TO: they do not depend on Open MPI, and ccache cannot keep a fatbin.
+share_kernels() {
+  local to
+  to=$(realpath "$2")
+  (cd "$1" && find . -name '*.fatbin' -exec cp -p --parents -t "$to" {} + \
+    -o -name '*.fatbin.d' -exec cp -p --parents -t "$to" {} +)
 }
 
 # make_in DIRECTORY [ARGUMENT...]

@@ -3,8 +3,10 @@
 
 results=build/results
 
+# Line tables are enough for a backtrace, and full debugging information slows the compiler.
+check_options=(--enable-werror CFLAGS="-O2 -g1" CXXFLAGS="-O2 -g1")
+
 need_linters() {
-  need_packages git clang-tidy shellcheck
   local venv=$RONDO_DEPS_DIR/linters
   [[ -x $venv/bin/mypy && -x $venv/bin/ruff ]] || pip_install "$venv" 'mypy==2.5.*' 'ruff==0.17.*'
 
@@ -47,8 +49,12 @@ summarize() {
 
 # check PART...
 check() {
-  need_build_tools
-  need_packages libgtest-dev gfortran
+  # All in one go, since each run of apt has a fixed cost.
+  local packages=(libgtest-dev gfortran python3)
+  if [[ $* == *lint* ]]; then packages+=(git clang-tidy shellcheck python3-venv); fi
+  if [[ $* == *5.0* ]]; then packages+=("${ompi5_build_packages[@]}"); fi
+  need_build_tools "${packages[@]}"
+  if [[ $* == *5.0* ]]; then start_openmpi_5_0; fi
   mkdir -p build
   : >"$results"
 
@@ -57,12 +63,13 @@ check() {
 
   for part; do
     if [[ $part == lint ]]; then
-      configure_build "$native" "build/ompi$native" --enable-werror
+      configure_build "$native" "build/ompi$native" "${check_options[@]}"
       lint "build/ompi$native"
     elif [[ $part == 4.1 && $native != 4.1 ]]; then
       echo "SKIP: the tests under Open MPI 4.1, which this distribution does not have" >>"$results"
     else
-      configure_build "$part" "build/ompi$part" --enable-werror
+      configure_build "$part" "build/ompi$part" "${check_options[@]}"
+      if ((${#built[@]})); then share_kernels "build/ompi${built[0]}" "build/ompi$part"; fi
       make_in "build/ompi$part" test-programs
       built+=("$part")
     fi

@@ -12,18 +12,38 @@ system_has_openmpi_4_1() {
   [[ $(dpkg-query -W -f '${Version}' libopenmpi-dev) == 4.1.* ]]
 }
 
-need_openmpi_5_0() {
+ompi5_build_packages=(libpmix-dev libhwloc-dev libevent-dev pkg-config xz-utils zlib1g-dev)
+
+# Configuring takes long and uses one core, so it goes on in the background.
+start_openmpi_5_0() {
   # The override gets the CUDA-aware build even on a machine with no driver.
   [[ -x $ompi5_prefix/bin/mpirun ]] || CONDA_OVERRIDE_CUDA=12.9 \
     conda_create "$ompi5_prefix" "openmpi=$ompi5_version" cuda-version=12 cuda-cudart
-  [[ -f $ompi5_source/opal/include/opal_config.h ]] && return
+  [[ -n ${ompi5_job-} || -f $ompi5_source/opal/include/opal_config.h ]] && return
 
-  need_packages libpmix-dev libhwloc-dev libevent-dev pkg-config xz-utils zlib1g-dev
+  need_packages "${ompi5_build_packages[@]}"
   unpack_openmpi_source
   say "Configuring Open MPI $ompi5_version for its headers (about two minutes)"
-  (cd "$ompi5_source" && quietly ./configure --with-pmix="$(pkg-config --variable=prefix pmix)" \
-    --with-prrte=no --enable-ipv6 --disable-mpi-fortran --disable-io-romio --disable-oshmem \
-    --disable-sphinx)
+  # In a process group of its own, so that all of it can be stopped.
+  set -m
+  configure_openmpi_source </dev/null &
+  ompi5_job=$!
+  set +m
+  trap 'kill -- "-$ompi5_job" 2>/dev/null || true' EXIT
+}
+
+configure_openmpi_source() {
+  cd "$ompi5_source" || exit
+  quietly ./configure --with-pmix="$(pkg-config --variable=prefix pmix)" --with-prrte=no \
+    --enable-ipv6 --disable-mpi-fortran --disable-io-romio --disable-oshmem --disable-sphinx
+}
+
+need_openmpi_5_0() {
+  start_openmpi_5_0
+  [[ -n ${ompi5_job-} ]] || return 0
+  wait "$ompi5_job" || exit
+  trap - EXIT
+  ompi5_job=
 }
 
 # Sets debian_mirror to the machine's own or, on Ubuntu, to the default that apt's tools know.
