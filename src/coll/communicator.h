@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "coll/glue.h"
+#include "coll/host_memo.h"
 #include "coll/island.h"
 #include "coll/neighbors.h"
 #include "engine/communicator.h"
@@ -15,6 +16,8 @@ struct RondoCommunicator final : rondo::engine::Peers {
   RondoModule* module() const { return module_; }
   const RondoCommunicatorInfo& info() const { return info_; }
   rondo::engine::Communicator& whole() { return whole_; }
+
+  rondo::coll::HostMemo& host_memo() { return host_memo_; }
 
   // A topology is attached after the module is enabled, so this waits for its first use.
   const rondo::coll::Neighbors& neighbors() {
@@ -38,6 +41,7 @@ struct RondoCommunicator final : rondo::engine::Peers {
   RondoModule* module_;
   RondoCommunicatorInfo info_;
   rondo::engine::Communicator whole_;
+  rondo::coll::HostMemo host_memo_;
   MPI_Request pending_or_ = MPI_REQUEST_NULL;
   std::optional<rondo::coll::Neighbors> neighbors_;
   bool island_known_ = false;

@@ -77,6 +77,17 @@ std::optional<int> run_in_engine(RondoCommunicator& communicator, Island* island
   return MPI_SUCCESS;
 }
 
+// Host calls come through here without the lock, while turns are idle.
+bool may_pass(RondoCommunicator& communicator, engine::Communicator& meeting,
+              const RondoArguments& arguments, Summary& summary) {
+  engine::Key* key = meeting.key_of(summary.signature, summary.negotiable);
+  if (key != nullptr && (arguments.form == kRondoPersistent || !key->skips_next())) return false;
+  if (summary.glance() == Glance::kMaybeDevice) return false;
+  if (key != nullptr) key->skip();
+  if (summary.has_only_predefined_types()) communicator.host_memo().note(arguments, key);
+  return true;
+}
+
 int dispatch(RondoCommunicator& communicator, const RondoArguments& arguments,
              MPI_Request* request) {
   Summary summary(arguments, communicator);
@@ -87,9 +98,7 @@ int dispatch(RondoCommunicator& communicator, const RondoArguments& arguments,
   }
   Island* island = communicator.island_for(arguments);
   engine::Communicator& meeting = island != nullptr ? island->communicator() : communicator.whole();
-  const auto on_host = [&] { return summary.glance() != Glance::kMaybeDevice; };
-  if (communicator.whole().turns.idle() &&
-      meeting.skip_ask(summary.signature, summary.negotiable, on_host)) {
+  if (communicator.whole().turns.idle() && may_pass(communicator, meeting, arguments, summary)) {
     counters.calls_host.add();
   } else if (const auto code = run_in_engine(communicator, island, arguments, summary, request)) {
     return *code;
@@ -102,6 +111,13 @@ int dispatch(RondoCommunicator& communicator, const RondoArguments& arguments,
 
 int rondo_call(RondoCommunicator* communicator, const RondoArguments* arguments,
                MPI_Request* request) {
+  // The two kinds of call that may come from several threads at once are never noted.
+  if (arguments->collective != kRondoReduceLocal &&
+      !rondo::coll::may_be_context_id_round(*arguments) && communicator->whole().turns.idle() &&
+      communicator->host_memo().lets_pass(*arguments)) {
+    rondo::counters.calls_host.add();
+    return rondo_call_previous(communicator->module(), arguments, request);
+  }
   try {
     return rondo::coll::dispatch(*communicator, *arguments, request);
   } catch (const std::exception& error) {

@@ -69,6 +69,14 @@ Summary::Summary(const RondoArguments& arguments, RondoCommunicator& communicato
       signature.reduction.op == Operator::kUser ? Fallback::k_operator : Fallback::k_datatype;
 }
 
+bool Summary::has_only_predefined_types() const {
+  const auto predefined = [](const BufferView& view) {
+    return view.size() == 0 ||
+           (view.buffer().types == nullptr && info_of(view.buffer().type).predefined);
+  };
+  return predefined(send) && predefined(receive);
+}
+
 Glance Summary::glance() {
   if (!glance_) {
     glance_ = glance_at(send);

@@ -13,6 +13,8 @@ class Summary {
 
   // Looks at where each buffer begins; the engine looks at the rest if this finds a device.
   Glance glance();
+  // The handle of any other type may come to mean something else.
+  bool has_only_predefined_types() const;
 
   BufferView send;
   BufferView receive;

@@ -78,6 +78,12 @@ Context::~Context() {
   if (witness_.on_device) Owned<CUdeviceptr>(*this, witness_.base, driver().cuMemFree);
 }
 
+std::optional<topo::PciAddress> Context::address() const {
+  std::array<char, 32> text{};
+  RONDO_CUDA(cuDeviceGetPCIBusId, text.data(), static_cast<int>(text.size()), device_);
+  return topo::PciAddress::parse(text.data());
+}
+
 Resources& Context::resources() {
   if (resources_) return *resources_;
   if (driver().missing != nullptr) {

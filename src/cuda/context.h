@@ -8,6 +8,7 @@
 
 #include "cuda/driver.h"
 #include "cuda/pointer.h"
+#include "topo/pci_address.h"
 
 namespace rondo::cuda {
 
@@ -30,6 +31,7 @@ class Context : public std::enable_shared_from_this<Context> {
   CUcontext handle() const { return handle_; }
   CUdevice device() const { return device_; }
   const GpuId& gpu() const { return gpu_; }
+  std::optional<topo::PciAddress> address() const;
   // Bytes of peers' memory that may stay mapped between calls.
   uint64_t mapping_limit() const { return mapping_limit_; }
 

@@ -79,13 +79,14 @@ bool Operation::post() {
   const ErrorKind offered = error_;
   if (!team_->channel().can_post(sequence_) || !queued_work_finished()) return false;
   if (error_ != offered) offer_.make(team_->size(), remembers_device_, error_);
-  team_->channel().post(sequence_, offer_.message());
+  team_->channel().post(sequence_, offer_.message(), team_->plans().edition_of(offer_.message()));
   posted_ = true;
   return enter(Phase::kAgree);
 }
 
 bool Operation::agree() {
   if (!has_turn() || !team_->channel().all_posted(sequence_)) return false;
+  if (repeat_plan()) return enter(Phase::kAwaitLaunchers);
   const Census census = team_->count(sequence_);
   answer_key(census.device_lately);
   if (!census.device_now) return fall_back(Fallback::kNone);
@@ -96,10 +97,37 @@ bool Operation::agree() {
     return fall_back(census.obstacle);
   }
   team_->survey(sequence_);
-  const plan::Selection selection =
-      plan::select(team_->shape(), team_->topology(), parameters.algorithm);
+  if (team_->links().all_probed()) return choose_plan();
+  probe_.start(*team_, residency_.context());
+  return enter(Phase::kProbe);
+}
+
+bool Operation::repeat_plan() {
+  const CachedPlan* cached = team_->plans().find(team_->channel(), sequence_);
+  if (cached == nullptr || !executor_.restore(*cached)) return false;
+  answer_key(true);
+  algorithm_ = cached->algorithm;
+  launchers_ = cached->launchers;
+  plan_is_new_ = through_scratch_ = false;
+  team_->channel().set_verdict(sequence_, Verdict{true}.word());
+  return true;
+}
+
+bool Operation::probe() {
+  if (!probe_.advance(sequence_)) return false;
+  if (probe_.obstacle() != Fallback::kNone) return fall_back(probe_.obstacle());
+  team_->survey(sequence_);
+  return choose_plan();
+}
+
+bool Operation::choose_plan() {
+  const plan::Topology& topology = team_->topology();
+  const plan::Selection selection = plan::select(team_->shape(), topology, parameters.algorithm);
+  if (selection.declined == Fallback::k_ipc) team_->tell_of_cuts();
   if (selection.declined != Fallback::kNone) return fall_back(selection.declined);
   algorithm_ = selection.algorithm;
+  launchers_.clear();
+  for (int gpu = 0; gpu < topology.gpus(); ++gpu) launchers_.push_back(topology.launcher_of(gpu));
   make_plan();
   return enter(Phase::kAwaitLaunchers);
 }
@@ -108,8 +136,8 @@ void Operation::make_plan() {
   const std::vector<plan::RankShape>& ranks = team_->shape().ranks;
   through_scratch_ = std::any_of(ranks.begin(), ranks.end(),
                                  [](const plan::RankShape& rank) { return rank.uses_scratch(); });
-  Verdict verdict;
-  verdict.given = true;
+  plan_is_new_ = true;
+  Verdict verdict{true};
   try {
     counters.plans.add();
     plan::build(team_->shape(), team_->topology(), algorithm_, parameters.chunk_size, team_->rank(),
@@ -126,32 +154,48 @@ void Operation::make_plan() {
   team_->channel().set_verdict(sequence_, verdict.word());
 }
 
-bool Operation::await_launchers() {
-  const plan::Topology& topology = team_->topology();
-  const auto verdict_on = [&](int gpu) {
-    return Verdict::of(team_->channel().verdict(topology.launcher_of(gpu), sequence_));
-  };
-  for (int gpu = 0; gpu < topology.gpus(); ++gpu) {
-    if (!verdict_on(gpu).given) return false;
+// Scratch lies somewhere else each time, and a lone rank's message need not tell its addresses.
+void Operation::cache_plan() {
+  constexpr size_t kMostOperands = 1024;
+  if (through_scratch_ || team_->size() == 1 || team_->links().has_cuts() ||
+      executor_.plan().operands.size() > kMostOperands) {
+    return;
   }
-  const bool told_before = topology.has_cuts();
+  CachedPlan& cached = team_->plans().add(team_->channel(), sequence_);
+  cached.algorithm = algorithm_;
+  cached.launchers = launchers_;
+  executor_.save(cached);
+}
+
+bool Operation::await_launchers() {
+  const auto verdict_of = [&](int rank) {
+    return Verdict::of(team_->channel().verdict(rank, sequence_));
+  };
+  for (const int launcher : launchers_) {
+    if (!verdict_of(launcher).given) return false;
+  }
   Fallback declined = Fallback::kNone;
-  for (int gpu = 0; gpu < topology.gpus(); ++gpu) {
-    const int launcher = topology.launcher_of(gpu);
-    const Verdict verdict = verdict_on(gpu);
+  for (const int launcher : launchers_) {
+    const Verdict verdict = verdict_of(launcher);
     if (verdict.error != ErrorKind::kNone) {
       throw Error(verdict.error, "the call failed on rank " + std::to_string(launcher));
     }
     if (verdict.declined == Fallback::k_ipc) {
-      team_->cut(launcher, verdict.unreachable_rank, sequence_);
+      team_->survey(sequence_);
+      const plan::Topology& topology = team_->topology();
+      team_->cut(topology.gpu_of(launcher), topology.gpu_of(verdict.unreachable_rank), sequence_,
+                 trouble_);
+      team_->tell_of_cuts();
+    } else if (verdict.declined != Fallback::kNone && declined == Fallback::kNone &&
+               launcher == team_->rank()) {
+      notice(verdict.declined, trouble_);
     }
-    if (verdict.declined == Fallback::kNone || declined != Fallback::kNone) continue;
-    declined = verdict.declined;
-    if (launcher == team_->rank() && !told_before) notice(declined, trouble_);
+    if (declined == Fallback::kNone) declined = verdict.declined;
   }
   if (declined != Fallback::kNone) return fall_back(declined);
   if (error_ != ErrorKind::kNone) throw Error(error_, "it has no plan");
 
+  if (plan_is_new_ && !persistent()) cache_plan();
   pass_turn();
   if (persistent()) {
     leave_channel();

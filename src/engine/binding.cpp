@@ -14,9 +14,9 @@ const T& checked(Span<const T> items, size_t index) {
 }  // namespace
 
 void Executor::bind(const Team& team, net::Sequence call) {
-  places_.clear();
-  layouts_.clear();
-  if (plan_.moves.empty()) return;
+  bound_.places.clear();
+  bound_.layouts.clear();
+  if (bound_.plan.moves.empty()) return;
   const cuda::Scope scope(*residency_.context());
   resources_ = &residency_.context()->resources();
   resources_->launcher.load(kernel_for(call_.signature.reduction));
@@ -28,31 +28,31 @@ void Executor::bind(const Team& team, net::Sequence call) {
     regions += team.message(rank, call).header().regions;
   }
   bases_.assign(regions, 0);
-  for (const plan::Operand& operand : plan_.operands) {
-    places_.push_back(operand.rank == team.rank()
-                          ? own_place(operand)
-                          : peer_place(team.message(operand.rank, call), operand));
+  for (const plan::Operand& operand : bound_.plan.operands) {
+    bound_.places.push_back(operand.rank == team.rank()
+                                ? own_place(operand)
+                                : peer_place(team.message(operand.rank, call), operand));
   }
-  if (!layouts_.empty()) resources_->launcher.load(Kernel::kReshape);
+  if (!bound_.layouts.empty()) resources_->launcher.load(Kernel::kReshape);
 }
 
-Executor::Place Executor::own_place(const plan::Operand& operand) {
-  if (operand.space == plan::Space::kScratch) return {offer_.scratch_address(), kContiguous};
+Place Executor::own_place(const plan::Operand& operand) {
+  if (operand.space == plan::Space::kScratch) return {offer_.scratch_address(), Place::kContiguous};
   const Block& block =
       (operand.space == plan::Space::kInput ? call_.inputs : call_.outputs)[operand.block];
   Datatype* type = kernel_type(call_, block);
-  if (type == nullptr) return {block.address, kContiguous};
+  if (type == nullptr) return {block.address, Place::kContiguous};
   return with_layout(origin_of(block), type->layout_in(*residency_.context(), block.count));
 }
 
-Executor::Place Executor::peer_place(const Message& message, const plan::Operand& operand) {
+Place Executor::peer_place(const Message& message, const plan::Operand& operand) {
   const Header& header = message.header();
   const size_t first_block = operand.space == plan::Space::kOutput ? header.inputs : 0;
   const Location& location = operand.space == plan::Space::kScratch
                                  ? header.scratch
                                  : checked(message.locations(), first_block + operand.block);
   const uint64_t origin = mapped(message, operand.rank, location);
-  if (location.layout == Location::kNone) return {origin, kContiguous};
+  if (location.layout == Location::kNone) return {origin, Place::kContiguous};
   const SharedLayout& shared = checked(message.layouts(), location.layout);
   Layout layout = shared.layout;
   if (layout.pieces != 0) layout.pieces = mapped(message, operand.rank, shared.pieces);
@@ -69,10 +69,26 @@ uint64_t Executor::mapped(const Message& message, int rank, const Location& loca
   return base + location.offset;
 }
 
-Executor::Place Executor::with_layout(uint64_t origin, const Layout& layout) {
-  if (is_contiguous(layout)) return {origin, kContiguous};
-  layouts_.push_back(layout);
-  return {origin, static_cast<uint32_t>(layouts_.size() - 1)};
+Place Executor::with_layout(uint64_t origin, const Layout& layout) {
+  if (is_contiguous(layout)) return {origin, Place::kContiguous};
+  bound_.layouts.push_back(layout);
+  return {origin, static_cast<uint32_t>(bound_.layouts.size() - 1)};
+}
+
+void Executor::save(CachedPlan& cached) const {
+  cached.bound = bound_;
+  cached.mappings.assign(mappings_.begin(), mappings_.end());
+}
+
+bool Executor::restore(const CachedPlan& cached) {
+  for (const cuda::Mapping::weak_type& mapping : cached.mappings) {
+    if (mappings_.emplace_back(mapping.lock())) continue;
+    mappings_.clear();
+    return false;
+  }
+  bound_ = cached.bound;
+  if (!bound_.plan.moves.empty()) resources_ = &residency_.context()->resources();
+  return true;
 }
 
 void Executor::release() {

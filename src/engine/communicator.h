@@ -48,15 +48,9 @@ struct Communicator {
   Keys keys;
   std::unique_ptr<Team> team;
 
-  // For the path that host calls take without the lock, while turns are idle. If the next call need
-  // not ask, and on_host() says that it has no device buffer, counts it and returns true.
-  template <class OnHost>
-  bool skip_ask(const Signature& call, bool negotiable, const OnHost& on_host) {
-    if (!negotiable || obstacle != Fallback::kNone) return on_host();
-    Key& key = keys.of(call);
-    if (call.form == Form::kPersistent || !key.skips_next() || !on_host()) return false;
-    key.skip();
-    return true;
+  // Null for a call that never asks.
+  Key* key_of(const Signature& call, bool negotiable) {
+    return negotiable && obstacle == Fallback::kNone ? &keys.of(call) : nullptr;
   }
 };
 

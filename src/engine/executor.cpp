@@ -15,12 +15,12 @@ void Executor::rewind() {
 bool Executor::advance(Team& team, net::Sequence call) {
   raise_ticks(team, call);
   // Stages are queued as soon as their peers allow: the stream keeps this rank's own in order.
-  for (; next_stage_ < plan_.stages.size(); ++next_stage_) {
-    const plan::Stage& stage = plan_.stages[next_stage_];
+  for (; next_stage_ < bound_.plan.stages.size(); ++next_stage_) {
+    const plan::Stage& stage = bound_.plan.stages[next_stage_];
     if (!peers_reached(team, call, stage)) return false;
     if (stage.moves != 0) {
       const cuda::Scope scope(*residency_.context());
-      for (const plan::Move& move : plan_.moves_of(stage)) enqueue(move);
+      for (const plan::Move& move : bound_.plan.moves_of(stage)) enqueue(move);
       last_ticket_ = resources_->launcher.submit();
     }
     signals_.push_back({last_ticket_, stage.tick});
@@ -30,7 +30,7 @@ bool Executor::advance(Team& team, net::Sequence call) {
 }
 
 bool Executor::peers_reached(Team& team, net::Sequence call, const plan::Stage& stage) {
-  for (const plan::Wait& wait : plan_.waits_of(stage)) {
+  for (const plan::Wait& wait : bound_.plan.waits_of(stage)) {
     if (wait.rank == team.rank()) continue;
     const plan::Tick tick = team.channel().tick(wait.rank, call);
     if (tick < wait.tick) return false;
@@ -46,12 +46,12 @@ void Executor::enqueue(const plan::Move& move) {
   cuda::Launcher& launcher = resources_->launcher;
   const size_t first = move.first_operand;
   // Only exchanges have layouts, and their moves have one source.
-  const bool source_contiguous = places_[first].layout == kContiguous;
+  const bool source_contiguous = bound_.places[first].layout == Place::kContiguous;
   uint64_t addresses[plan::kMaxOperands];
   size_t count = 0;
   for (size_t operand = first; operand < first + move.sources + move.destinations; ++operand) {
-    if (source_contiguous && places_[operand].layout == kContiguous) {
-      addresses[count++] = places_[operand].origin + plan_.operands[operand].offset;
+    if (source_contiguous && bound_.places[operand].layout == Place::kContiguous) {
+      addresses[count++] = bound_.places[operand].origin + bound_.plan.operands[operand].offset;
     } else if (operand != first) {
       launcher.reshape(cursor_at(first), cursor_at(operand), move.bytes);
     }
@@ -62,9 +62,9 @@ void Executor::enqueue(const plan::Move& move) {
 }
 
 kernels::Cursor Executor::cursor_at(size_t operand) const {
-  const Place& place = places_[operand];
-  return {place.origin, plan_.operands[operand].offset,
-          place.layout == kContiguous ? Layout{} : layouts_[place.layout]};
+  const Place& place = bound_.places[operand];
+  return {place.origin, bound_.plan.operands[operand].offset,
+          place.layout == Place::kContiguous ? Layout{} : bound_.layouts[place.layout]};
 }
 
 void Executor::raise_ticks(Team& team, net::Sequence call) {

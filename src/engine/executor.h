@@ -4,7 +4,6 @@
 #include "cuda/launcher.h"
 #include "engine/offer.h"
 #include "engine/team.h"
-#include "plan/plan.h"
 
 namespace rondo::engine {
 
@@ -16,10 +15,13 @@ class Executor {
   Executor(const Call& call, const Residency& residency, const Offer& offer)
       : call_(call), residency_(residency), offer_(offer) {}
 
-  plan::Plan& plan() { return plan_; }
+  plan::Plan& plan() { return bound_.plan; }
 
   // Finds the address of every operand, mapping what it must. Throws Declined or Error.
   void bind(const Team& team, net::Sequence call);
+  void save(CachedPlan& cached) const;
+  // In place of planning and binding. False if a mapping has since been closed.
+  bool restore(const CachedPlan& cached);
   // The rank whose memory bind() last tried to map.
   int last_owner() const { return last_owner_; }
 
@@ -32,12 +34,6 @@ class Executor {
   void release();
 
  private:
-  static constexpr uint32_t kContiguous = UINT32_MAX;
-
-  struct Place {
-    uint64_t origin;
-    uint32_t layout;
-  };
   struct Signal {
     cuda::Ticket after;
     plan::Tick tick;
@@ -56,13 +52,11 @@ class Executor {
   const Call& call_;
   const Residency& residency_;
   const Offer& offer_;
-  plan::Plan plan_;
+  BoundPlan bound_;
 
   cuda::Resources* resources_ = nullptr;  // null if the plan has no move
-  std::vector<Place> places_;             // one for each operand
-  std::vector<Layout> layouts_;
-  std::vector<size_t> first_region_;  // by rank, in bases_
-  std::vector<uint64_t> bases_;       // 0 until mapped
+  std::vector<size_t> first_region_;      // by rank, in bases_
+  std::vector<uint64_t> bases_;           // 0 until mapped
   std::vector<cuda::Mapping> mappings_;
   int last_owner_ = 0;
 

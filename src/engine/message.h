@@ -61,6 +61,15 @@ inline size_t message_capacity(int ranks) {
   return fullest.message_bytes();
 }
 
+// What a launcher posts for a probe of the links.
+struct Card {
+  cuda::Region region{};
+  uint64_t offset = 0;
+  uint64_t pattern = 0;
+  uint64_t position = 0;  // see topo::Machine
+  Fallback obstacle = Fallback::kNone;
+};
+
 class Message {
  public:
   explicit Message(const std::byte* bytes) : header_(reinterpret_cast<const Header*>(bytes)) {}

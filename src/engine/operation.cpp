@@ -56,6 +56,7 @@ bool Operation::step(Caller caller) {
     case Phase::kFound: return in_mpi && found();
     case Phase::kPost: return post();
     case Phase::kAgree: return agree();
+    case Phase::kProbe: return probe();
     case Phase::kAwaitLaunchers: return await_launchers();
     case Phase::kRepost: return repost();
     case Phase::kAwaitReposts: return await_reposts();
@@ -70,6 +71,7 @@ bool Operation::step(Caller caller) {
 
 void Operation::release() {
   queued_work_.forget();
+  probe_.release();
   executor_.release();
   offer_.release();
   staging_.release();

@@ -2,14 +2,15 @@
 // until it rests; a nonblocking one is begun and left to progress; a persistent one rests once its
 // path is settled, and is restarted from there.
 //
-//   admit -> [found] -> post -> agree -> await launchers -> run
-//      \________\__________________\___________\____> delegate -> await previous
+//   admit -> [found] -> post -> agree -> [probe] -> await launchers -> run
+//      \________\__________________\________\____________\____> delegate -> await previous
 #pragma once
 
 #include "cuda/queued_work.h"
 #include "engine/communicator.h"
 #include "engine/executor.h"
 #include "engine/founding.h"
+#include "engine/probe.h"
 #include "engine/staging.h"
 
 namespace rondo::engine {
@@ -45,6 +46,7 @@ class Operation {
     kFound,
     kPost,
     kAgree,
+    kProbe,
     kAwaitLaunchers,
     kRepost,
     kAwaitReposts,
@@ -61,6 +63,7 @@ class Operation {
   bool found();
   bool post();
   bool agree();
+  bool probe();
   bool await_launchers();
   bool repost();
   bool await_reposts();
@@ -70,7 +73,10 @@ class Operation {
   bool await_previous();
 
   void join(Team& team);
+  bool repeat_plan();
+  bool choose_plan();
   void make_plan();
+  void cache_plan();
   bool fall_back(Fallback reason);
   void fail(const std::exception& error);
   void note_error(const std::exception& error);
@@ -92,6 +98,7 @@ class Operation {
   Residency residency_;
   cuda::QueuedWork queued_work_;
   Founding founding_;
+  Probe probe_;
   Offer offer_{call_, residency_};
   Executor executor_{call_, residency_, offer_};
   Staging staging_{call_, residency_};
@@ -113,6 +120,8 @@ class Operation {
   bool posted_ = false;
 
   Algorithm algorithm_ = Algorithm::kAuto;  // until the call is sure to run on kernels
+  std::vector<int> launchers_;
+  bool plan_is_new_ = false;
   bool through_scratch_ = false;
   Fallback fallback_ = Fallback::kNone;
   std::string trouble_;

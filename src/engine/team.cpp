@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/counters.h"
-#include "base/parameters.h"
+#include "base/log.h"
 
 namespace rondo::engine {
 namespace {
@@ -36,6 +36,8 @@ Team::Team(std::unique_ptr<net::Segment> segment, int rank, int ranks)
       ranks_(ranks),
       capacity_(message_capacity(ranks)),
       channel_(segment_->data(), rank, ranks, capacity_),
+      cards_(segment_->data() + net::Channel::bytes_for(ranks, capacity_), rank, ranks,
+             sizeof(Card)),
       gpu_of_rank_(static_cast<size_t>(ranks)) {
   shape_.ranks.resize(gpu_of_rank_.size());
   counters.teams.add();
@@ -77,8 +79,7 @@ Census Team::count(net::Sequence call) const {
 }
 
 void Team::survey(net::Sequence call) {
-  if (call >= mend_at_) topology_.mend();
-  gpus_.clear();
+  links_.retry_if_due(call);
   for (int rank = 0; rank < ranks_; ++rank) {
     const Message posted = message(rank, call);
     const Header& header = posted.header();
@@ -90,16 +91,11 @@ void Team::survey(net::Sequence call) {
         header.outputs_in_scratch,
         header.scratch_stride,
         header.in_place};
-    int& gpu = gpu_of_rank_[static_cast<size_t>(rank)];
-    gpu = plan::kNoGpu;
-    if (header.presence != Presence::kDevice) continue;
-    const std::pair identity(header.gpu,
-                             parameters.test_gpus > 0 ? rank % parameters.test_gpus : 0);
-    gpu = static_cast<int>(std::find(gpus_.begin(), gpus_.end(), identity) - gpus_.begin());
-    if (static_cast<size_t>(gpu) == gpus_.size()) gpus_.push_back(identity);
+    const int part = parameters.test_gpus > 0 ? rank % parameters.test_gpus : 0;
+    gpu_of_rank_[static_cast<size_t>(rank)] =
+        header.presence == Presence::kDevice ? links_.index_of({header.gpu, part}) : plan::kNoGpu;
   }
-  topology_.assign(gpu_of_rank_);
-  if (topology_.has_cuts()) topology_.order_as_ring();
+  links_.arrange(gpu_of_rank_, topology_);
 
   const int launcher = topology_.launcher_of(0);
   const Header& header = message(launcher, call).header();
@@ -111,11 +107,14 @@ void Team::survey(net::Sequence call) {
   }
 }
 
-// The cause may have been one allocation, or a passing lack of address space.
-void Team::cut(int launcher, int owner, net::Sequence call) {
-  constexpr net::Sequence kCallsBeforeRetry = 4096;
-  topology_.cut(launcher, owner);
-  mend_at_ = call + kCallsBeforeRetry;
+void Team::cut(int gpu, int other, net::Sequence call, const std::string& trouble) {
+  links_.record(gpu, other, false, call);
+  plans_.clear();
+  if (!std::exchange(ever_cut_, true) && topology_.launcher_of(gpu) == rank_) first_cut_ = trouble;
+}
+
+void Team::tell_of_cuts() const {
+  if (!first_cut_.empty()) notice(Fallback::k_ipc, first_cut_);
 }
 
 }  // namespace rondo::engine

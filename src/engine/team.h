@@ -2,7 +2,9 @@
 // the same messages with the same code, and so comes to the same conclusion.
 #pragma once
 
+#include "engine/links.h"
 #include "engine/message.h"
+#include "engine/plan_cache.h"
 #include "net/channel.h"
 #include "net/segment.h"
 #include "plan/topology.h"
@@ -19,7 +21,8 @@ struct Census {
 class Team {
  public:
   static size_t bytes_for(int ranks) {
-    return net::Channel::bytes_for(ranks, message_capacity(ranks));
+    return net::Channel::bytes_for(ranks, message_capacity(ranks)) +
+           net::Channel::bytes_for(ranks, sizeof(Card));
   }
 
   Team(std::unique_ptr<net::Segment> segment, int rank, int ranks);
@@ -27,6 +30,9 @@ class Team {
   int rank() const { return rank_; }
   int size() const { return ranks_; }
   net::Channel& channel() { return channel_; }
+  net::Channel& cards() { return cards_; }
+  Links& links() { return links_; }
+  PlanCache& plans() { return plans_; }
   Message message(int rank, net::Sequence call) const {
     return Message(channel_.message(rank, call));
   }
@@ -38,8 +44,10 @@ class Team {
   const plan::Topology& topology() const { return topology_; }
   const plan::CallShape& shape() const { return shape_; }
 
-  // Keeps plans off a link that failed, for a while.
-  void cut(int launcher, int owner, net::Sequence call);
+  // Keeps plans off a link that failed, for a while. The launcher of `gpu` knows the trouble.
+  void cut(int gpu, int other, net::Sequence call, const std::string& trouble);
+  // Has one rank tell the user that cuts cost speed.
+  void tell_of_cuts() const;
   // Whether this rank launched for the last call, or there has been none.
   bool tends_to_launch() const { return topology_.gpus() == 0 || topology_.launches(rank_); }
 
@@ -49,11 +57,14 @@ class Team {
   int ranks_;
   size_t capacity_;
   net::Channel channel_;
+  net::Channel cards_;
+  Links links_;
+  PlanCache plans_;
   plan::Topology topology_;
   plan::CallShape shape_;
   std::vector<int> gpu_of_rank_;
-  std::vector<std::pair<cuda::GpuId, int>> gpus_;
-  net::Sequence mend_at_ = 0;
+  bool ever_cut_ = false;
+  std::string first_cut_;  // on the rank that found it
 };
 
 }  // namespace rondo::engine

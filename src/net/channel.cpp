@@ -32,7 +32,7 @@ bool Channel::can_post(Sequence call) {
   return call < retired_by_all_ + kDepth;
 }
 
-void Channel::post(Sequence call, Span<const std::byte> message) {
+void Channel::post(Sequence call, Span<const std::byte> message, uint64_t edition) {
   Slot& own = slot(rank_, call);
   // Programs repeat their calls. Writing only what changed leaves the rest in the readers' caches.
   auto* const posted = reinterpret_cast<std::byte*>(&own + 1);
@@ -42,6 +42,7 @@ void Channel::post(Sequence call, Span<const std::byte> message) {
       std::memcpy(posted + at, &message[at], bytes);
     }
   }
+  own.edition = edition;
   own.verdict.store(0, std::memory_order_relaxed);
   own.tick.store(0, std::memory_order_relaxed);
   own.posted.store(call + 1, std::memory_order_release);

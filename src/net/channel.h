@@ -24,10 +24,12 @@ class Channel {
   // `memory` starts out zero.
   Channel(std::byte* memory, int rank, int ranks, size_t message_capacity);
 
+  int ranks() const { return ranks_; }
   Sequence reserve() { return next_++; }
   // Whether every rank has retired the call that last used this one's slot.
   bool can_post(Sequence call);
-  void post(Sequence call, Span<const std::byte> message);
+  // An edition is a number that the rank gives to no other message.
+  void post(Sequence call, Span<const std::byte> message, uint64_t edition = 0);
   bool all_posted(Sequence call) const;
   // This rank will not look at the call again. Calls may retire in any order.
   void retire(Sequence call);
@@ -37,6 +39,7 @@ class Channel {
   const std::byte* message(int rank, Sequence call) const {
     return reinterpret_cast<const std::byte*>(&slot(rank, call) + 1);
   }
+  uint64_t edition(int rank, Sequence call) const { return slot(rank, call).edition; }
   uint64_t verdict(int rank, Sequence call) const {
     return slot(rank, call).verdict.load(std::memory_order_acquire);
   }
@@ -59,6 +62,7 @@ class Channel {
     std::atomic<Sequence> posted;  // the call's number + 1
     std::atomic<uint64_t> verdict;
     std::atomic<uint64_t> tick;
+    uint64_t edition;
   };
 
   static size_t slot_bytes_for(size_t message_capacity);

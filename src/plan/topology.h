@@ -23,17 +23,13 @@ class Topology {
     return gpu_of(rank) != kNoGpu && launcher_of(gpu_of(rank)) == rank;
   }
 
-  // Links are assumed to work until a launcher has failed to map a rank's memory.
-  void cut(int launcher, int owner) { cuts_.emplace_back(launcher, owner); }
-  void mend() { cuts_.clear(); }
+  // Marks a link as unusable, until the next assign(). A GPU's link to itself is that between the
+  // ranks which share it.
+  void cut(int gpu, int other) { cuts_.emplace_back(gpu, other); }
   bool has_cuts() const { return !cuts_.empty(); }
-  bool reaches(int gpu, int other_gpu) const;
-  // Renumbers the GPUs so that each reaches the one before it, if a short search finds a way.
-  void order_as_ring();
+  bool reaches(int gpu, int other) const;
 
  private:
-  bool extend_ring(std::vector<int>& ring, int& budget) const;
-
   int gpus_ = 0;
   std::vector<int> gpu_of_rank_;
   std::vector<std::vector<int>> ranks_on_gpu_;

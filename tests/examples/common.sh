@@ -7,7 +7,8 @@ source "$RONDO_BUILD_DIR/tests/environment.sh"
 run_mpi=${abs_top_srcdir:?}/tests/run-mpi
 sources=$abs_top_srcdir/examples
 programs=$RONDO_BUILD_DIR/examples
-python=${PYTHON:-python3}
+# By its path, since Open MPI 4.1 puts its own folder first on the ranks' PATH.
+python=$(command -v "${PYTHON:-python3}" || echo python3)
 
 skip() {
   echo "SKIP: $*"

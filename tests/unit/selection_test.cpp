@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "engine/links.h"
+
 namespace rondo::plan {
 namespace {
 
@@ -44,17 +46,22 @@ TEST_F(Selecting, AvoidsLinksThatFailed) {
   EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kTree);
   topology_.cut(0, 2);
   EXPECT_EQ(select_for(8).declined, Fallback::k_ipc);
-  topology_.mend();
+  place({0, 1, 2, 3});
   EXPECT_EQ(select_for(8).algorithm, Algorithm::kOneShot);
 }
 
 TEST_F(Selecting, FindsARingThatAvoidsThem) {
-  place({0, 1, 2, 3, 1});
-  for (const auto& [launcher, owner] : {std::pair(0, 1), {1, 0}, {2, 3}, {3, 2}}) {
-    topology_.cut(launcher, owner);
+  engine::Links links;
+  std::vector<int> gpu_of_rank;
+  for (const int gpu : {0, 1, 2, 3, 1}) gpu_of_rank.push_back(links.index_of({{}, gpu}));
+  call_.ranks.resize(gpu_of_rank.size());
+  links.arrange(gpu_of_rank, topology_);
+  for (const auto& [gpu, other] : {std::pair(0, 1), {1, 0}, {2, 3}, {3, 2}}) {
+    topology_.cut(gpu, other);
+    links.record(gpu, other, false, 0);
   }
   EXPECT_EQ(select_for(1 << 30).declined, Fallback::k_ipc);
-  topology_.order_as_ring();
+  links.arrange(gpu_of_rank, topology_);
   EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kRing);
   EXPECT_EQ(topology_.gpu_of(1), topology_.gpu_of(4));
 }

@@ -114,6 +114,17 @@ TEST_F(Mappings, APersistentRequestPlansAndMapsOnce) {
   }
 }
 
+// Only the last rank's buffer changes, so the others must notice that their plans do not fit.
+TEST_F(Mappings, CallsThatRecurReuseTheirPlans) {
+  const Allocation usual(kAllocationBytes);
+  const Allocation other(kAllocationBytes);
+  const Allocation& second = world_rank() == world_size() - 1 ? other : usual;
+  const Meter meter;
+  for (int round = 0; round < 8; ++round) sum_in(round % 2 == 0 ? usual : second, round);
+  expect_kernel_calls(meter, 8);
+  expect_count(meter, "plans", 2);
+}
+
 TEST_F(Mappings, OnlyTheLowestRankOfEachGpuLaunches) {
   const bool lowest = communicator_.is_lowest_on_its_gpu(communicator_.rank());
   const Call call("Allreduce", Form::kBlocking, 100000);

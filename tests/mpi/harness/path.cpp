@@ -13,14 +13,17 @@ namespace {
 struct Residency {
   bool host = false;
   bool device = false;
-  std::set<int> gpus;        // of the ranks that have device data
-  bool unreachable = false;  // for the process that launches on its GPU
+  bool idle_on_host = false;  // a block that stays in place, which Rondo may count as data
+  std::set<int> gpus;         // of the ranks that have device data
+  bool unreachable = false;   // for the process that launches on its GPU
 
   // Ranks must be added in order: the first with data on a GPU launches there.
   void add(const Call& call, const Communicator& communicator, int rank) {
     const Flow flow = flow_of(call, communicator.group(), rank);
     const bool launches = gpus.count(communicator.gpu_of(rank)) == 0;
     const auto add_buffer = [&](const BufferFlow& buffer, Memory memory) {
+      idle_on_host =
+          idle_on_host || (call.in_place && !buffer.blocks.empty() && !is_on_device(memory));
       if (!buffer.has_data()) return;
       host = host || !is_on_device(memory);
       device = device || is_on_device(memory);
@@ -130,10 +133,10 @@ Path path_for(const Call& call, const Group& group, const Circumstances& now) {
   if (!now.mine.device) {
     // A persistent request on host buffers is Open MPI's own, and its starts pass Rondo by.
     const bool passes_by = now.all.host && call.form == Form::kPersistent;
-    if (passes_by || now.may_be_dormant || per_edge) return Path::kAny;
+    if (passes_by || now.all.idle_on_host || now.may_be_dormant || per_edge) return Path::kAny;
   }
   if (now.all.host) return is_partial(*call.collective) ? Path::kKernelOrStaged : Path::kStaged;
-  return now.may_be_dormant ? Path::kKernelOrStaged : Path::kKernel;
+  return now.may_be_dormant || now.all.idle_on_host ? Path::kKernelOrStaged : Path::kKernel;
 }
 
 }  // namespace
@@ -154,15 +157,15 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
   promise.path = path_for(call, group, now);
   promise.lacks_device_data = !now.all.device || moves_nothing(call, group);
   promise.algorithms = possible_algorithms(call, now.all.gpus.size());
-  if (now.all.host) promise.reasons.emplace_back("mixed");
+  if (now.all.host || now.all.idle_on_host) promise.reasons.emplace_back("mixed");
   if (now.may_be_dormant) promise.reasons.emplace_back("dormant");
   if (looks_internal(call)) promise.reasons.clear();
   promise.needs_scratch =
       group.size() > 1 && !alone &&
       ((now.all.unreachable && !is_partial(collective)) || overwrites_its_input(call));
 
-  const bool stays_in_rondo =
-      !now.must_stage && !promise.lacks_device_data && !now.all.host && !now.may_be_dormant;
+  const bool stays_in_rondo = !now.must_stage && !promise.lacks_device_data && !now.all.host &&
+                              !now.all.idle_on_host && !now.may_be_dormant;
   promise.open_mpi_gets_it_wrong =
       (host_only() || !stays_in_rondo) && open_mpi_gets_wrong(call, group);
   return promise;

@@ -1,0 +1,22 @@
+// A plan, with where in this process's address space each of its operands lies.
+#pragma once
+
+#include "base/layout.h"
+#include "plan/plan.h"
+
+namespace rondo::engine {
+
+struct Place {
+  static constexpr uint32_t kContiguous = UINT32_MAX;
+
+  uint64_t origin;
+  uint32_t layout;
+};
+
+struct BoundPlan {
+  plan::Plan plan;
+  std::vector<Place> places;  // one for each operand
+  std::vector<Layout> layouts;
+};
+
+}  // namespace rondo::engine
