@@ -30,6 +30,7 @@ namespace rondo::cuda {
   X(cuCtxPushCurrent)             \
   X(cuCtxPopCurrent)              \
   X(cuCtxGetDevice)               \
+  X(cuCtxSynchronize)             \
   X(cuCtxGetId)                   \
   X(cuCtxGetStreamPriorityRange)  \
   X(cuPointerGetAttributes)       \

@@ -20,16 +20,8 @@ uint32_t tiles_of(const Batch& batch) {
 
 }  // namespace
 
-Launcher::Launcher(const Context& context) : context_(context) {
-  int least_priority = 0;
-  int greatest_priority = 0;
-  CUstream stream = nullptr;
-  RONDO_CUDA_OR_DECLINE(kernels, cuCtxGetStreamPriorityRange, &least_priority, &greatest_priority);
-  // Peers are waiting for this work, so it goes ahead of the program's own.
-  RONDO_CUDA_OR_DECLINE(kernels, cuStreamCreateWithPriority, &stream, CU_STREAM_NON_BLOCKING,
-                        greatest_priority);
-  stream_ = {context, stream, driver().cuStreamDestroy};
-
+Launcher::Launcher(const Context& context, const KernelModule& kernels, CUstream stream)
+    : context_(context), kernels_(kernels), stream_(stream) {
   void* host_word = nullptr;
   RONDO_CUDA_OR_DECLINE(memory, cuMemAllocHost, &host_word, sizeof(Ticket));
   flag_ = {context, host_word, driver().cuMemFreeHost};
@@ -39,17 +31,6 @@ Launcher::Launcher(const Context& context) : context_(context) {
   RONDO_CUDA_OR_DECLINE(memory, cuMemAlloc, &counter, sizeof(unsigned));
   finished_blocks_ = {context, counter, driver().cuMemFree};
   RONDO_CUDA_OR_DECLINE(kernels, cuMemsetD8Async, counter, 0, sizeof(unsigned), stream);
-}
-
-void Launcher::load(Kernel kernel) {
-  CUfunction& function = functions_[static_cast<size_t>(kernel)];
-  if (function != nullptr) return;
-  if (!module_) {
-    CUmodule module = nullptr;
-    RONDO_CUDA_OR_DECLINE(kernels, cuModuleLoadData, &module, rondo_kernel_image);
-    module_ = {context_, module, driver().cuModuleUnload};
-  }
-  RONDO_CUDA_OR_DECLINE(kernels, cuModuleGetFunction, &function, module_.get(), name_of(kernel));
 }
 
 void Launcher::combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses,
@@ -140,9 +121,9 @@ void Launcher::launch(Kernel kernel, Batch& batch, size_t used_bytes, Ticket tic
   batch.completion = {finished_blocks_.get(), reinterpret_cast<uint64_t>(flag()), ticket};
   void* arguments[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &batch, CU_LAUNCH_PARAM_BUFFER_SIZE,
                        &used_bytes, CU_LAUNCH_PARAM_END};
-  const CUresult result = driver().cuLaunchKernel(
-      functions_[static_cast<size_t>(kernel)], std::max(tiles_of(batch), 1U), 1, 1,
-      kernels::kThreads, 1, 1, 0, stream_.get(), nullptr, arguments);
+  const CUresult result =
+      driver().cuLaunchKernel(kernels_.function(kernel), std::max(tiles_of(batch), 1U), 1, 1,
+                              kernels::kThreads, 1, 1, 0, stream_, nullptr, arguments);
   batch.job_count = 0;
   // The call is lost; its other jobs must not run with the next one's.
   if (result != CUDA_SUCCESS) combines_.job_count = reshapes_.job_count = addresses_used_ = 0;
@@ -153,7 +134,7 @@ void Launcher::launch(Kernel kernel, Batch& batch, size_t used_bytes, Ticket tic
 // A kernel that faults never writes its ticket.
 void Launcher::check_health() const {
   const Scope scope(context_);
-  const CUresult result = driver().cuStreamQuery(stream_.get());
+  const CUresult result = driver().cuStreamQuery(stream_);
   if (result != CUDA_ERROR_NOT_READY) check(result, "a kernel");
 }
 

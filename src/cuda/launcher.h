@@ -1,8 +1,9 @@
-// Rondo's stream in a context. It gathers independent jobs into as few launches as it can.
+// Launches Rondo's kernels on one stream. It gathers independent jobs into as few launches as it
+// can.
 #pragma once
 
 #include "base/span.h"
-#include "cuda/context.h"
+#include "cuda/kernel_module.h"
 #include "cuda/kernels/batch.h"
 
 namespace rondo::cuda {
@@ -13,10 +14,8 @@ using Ticket = uint64_t;
 // All functions but complete() need the context to be current.
 class Launcher {
  public:
-  explicit Launcher(const Context& context);
-
-  // Loads a kernel, which must be done before a job uses it. Throws Declined.
-  void load(Kernel kernel);
+  // A job's kernel must have been loaded.
+  Launcher(const Context& context, const KernelModule& kernels, CUstream stream);
 
   // `addresses` holds the sources, then the destinations.
   void combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses, unsigned sources,
@@ -33,7 +32,7 @@ class Launcher {
     return false;
   }
 
-  CUstream stream() const { return stream_.get(); }
+  CUstream stream() const { return stream_; }
 
  private:
   static constexpr unsigned kPollsPerHealthCheck = 8192;
@@ -48,11 +47,10 @@ class Launcher {
   void check_health() const;
 
   const Context& context_;
-  Owned<CUmodule> module_;
+  const KernelModule& kernels_;
+  CUstream stream_;
   Owned<CUdeviceptr> finished_blocks_;
   Owned<void*> flag_;
-  Owned<CUstream> stream_;
-  std::array<CUfunction, static_cast<size_t>(Kernel::kNone)> functions_{};
   unsigned idle_polls_ = 0;
   Ticket last_ticket_ = 0;
 

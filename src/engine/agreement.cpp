@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "engine/operation.h"
 #include "engine/tally.h"
-#include "engine/verdict.h"
 #include "plan/build.h"
 #include "plan/selection.h"
 
@@ -109,7 +108,7 @@ bool Operation::repeat_plan() {
   algorithm_ = cached->algorithm;
   launchers_ = cached->launchers;
   plan_is_new_ = through_scratch_ = false;
-  team_->channel().set_verdict(sequence_, Verdict{true}.word());
+  verdict_ = {true};
   return true;
 }
 
@@ -137,21 +136,19 @@ void Operation::make_plan() {
   through_scratch_ = std::any_of(ranks.begin(), ranks.end(),
                                  [](const plan::RankShape& rank) { return rank.uses_scratch(); });
   plan_is_new_ = true;
-  Verdict verdict{true};
+  verdict_ = {true};
   try {
     counters.plans.add();
     plan::build(team_->shape(), team_->topology(), algorithm_, parameters.chunk_size, team_->rank(),
                 executor_.plan());
     executor_.bind(*team_, sequence_);
   } catch (const Declined& declined) {
-    verdict.declined = declined.reason();
-    verdict.unreachable_rank = executor_.last_owner();
+    verdict_.declined = declined.reason();
+    verdict_.unreachable_rank = executor_.last_owner();
     trouble_ = declined.what();
   } catch (const std::exception& error) {
     note_error(error);
-    verdict.error = error_;
   }
-  team_->channel().set_verdict(sequence_, verdict.word());
 }
 
 // Scratch lies somewhere else each time, and a lone rank's message need not tell its addresses.
@@ -168,6 +165,13 @@ void Operation::cache_plan() {
 }
 
 bool Operation::await_launchers() {
+  if (verdict_.given) {
+    // Other launchers take the verdict as leave to touch this rank's buffers.
+    if (launchers_.size() > 1) fence();
+    if (launchers_.size() > 1 && !queued_work_finished()) return false;
+    verdict_.error = error_;
+    team_->channel().set_verdict(sequence_, std::exchange(verdict_, {}).word());
+  }
   const auto verdict_of = [&](int rank) {
     return Verdict::of(team_->channel().verdict(rank, sequence_));
   };
@@ -201,8 +205,7 @@ bool Operation::await_launchers() {
     leave_channel();
     return enter(Phase::kRest);
   }
-  executor_.rewind();
-  return enter(Phase::kRun);
+  return enter(Phase::kStartRun);
 }
 
 void Operation::answer_key(bool device_anywhere) {

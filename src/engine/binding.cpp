@@ -19,7 +19,7 @@ void Executor::bind(const Team& team, net::Sequence call) {
   if (bound_.plan.moves.empty()) return;
   const cuda::Scope scope(*residency_.context());
   resources_ = &residency_.context()->resources();
-  resources_->launcher.load(kernel_for(call_.signature.reduction));
+  resources_->kernels.load(kernel_for(call_.signature.reduction));
 
   first_region_.clear();
   size_t regions = 0;
@@ -33,7 +33,7 @@ void Executor::bind(const Team& team, net::Sequence call) {
                                 ? own_place(operand)
                                 : peer_place(team.message(operand.rank, call), operand));
   }
-  if (!bound_.layouts.empty()) resources_->launcher.load(Kernel::kReshape);
+  if (!bound_.layouts.empty()) resources_->kernels.load(Kernel::kReshape);
 }
 
 Place Executor::own_place(const plan::Operand& operand) {
@@ -95,6 +95,7 @@ void Executor::release() {
   mappings_.clear();
   if (resources_ != nullptr) resources_->mappings.trim();
   resources_ = nullptr;
+  launcher_ = nullptr;
 }
 
 }  // namespace rondo::engine

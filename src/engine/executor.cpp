@@ -6,7 +6,10 @@ namespace rondo::engine {
 
 static_assert(plan::kMaxOperands <= kernels::CombineBatch::kMaxAddresses);
 
-void Executor::rewind() {
+void Executor::rewind(bool on_legacy_stream) {
+  if (resources_ != nullptr) {
+    launcher_ = on_legacy_stream ? &resources_->legacy_launcher : &resources_->launcher;
+  }
   next_stage_ = next_signal_ = 0;
   last_ticket_ = 0;
   signals_.clear();
@@ -21,7 +24,7 @@ bool Executor::advance(Team& team, net::Sequence call) {
     if (stage.moves != 0) {
       const cuda::Scope scope(*residency_.context());
       for (const plan::Move& move : bound_.plan.moves_of(stage)) enqueue(move);
-      last_ticket_ = resources_->launcher.submit();
+      last_ticket_ = launcher_->submit();
     }
     signals_.push_back({last_ticket_, stage.tick});
     raise_ticks(team, call);
@@ -43,7 +46,7 @@ bool Executor::peers_reached(Team& team, net::Sequence call, const plan::Stage& 
 }
 
 void Executor::enqueue(const plan::Move& move) {
-  cuda::Launcher& launcher = resources_->launcher;
+  cuda::Launcher& launcher = *launcher_;
   const size_t first = move.first_operand;
   // Only exchanges have layouts, and their moves have one source.
   const bool source_contiguous = bound_.places[first].layout == Place::kContiguous;
@@ -71,15 +74,15 @@ void Executor::raise_ticks(Team& team, net::Sequence call) {
   const size_t first = next_signal_;
   for (; next_signal_ < signals_.size(); ++next_signal_) {
     const cuda::Ticket ticket = signals_[next_signal_].after;
-    if (ticket != 0 && !resources_->launcher.complete(ticket)) break;
+    if (ticket != 0 && !launcher_->complete(ticket)) break;
   }
   if (next_signal_ != first) team.channel().set_tick(call, signals_[next_signal_ - 1].tick);
 }
 
 void Executor::abandon() {
-  if (resources_ == nullptr) return;
+  if (launcher_ == nullptr) return;
   const cuda::Scope scope(*residency_.context());
-  cuda::driver().cuStreamSynchronize(resources_->launcher.stream());
+  cuda::driver().cuStreamSynchronize(launcher_->stream());
 }
 
 }  // namespace rondo::engine

@@ -26,7 +26,7 @@ class Executor {
   int last_owner() const { return last_owner_; }
 
   // A bound plan may run any number of times, on any call of the team's channel.
-  void rewind();
+  void rewind(bool on_legacy_stream);
   // True when the plan has run. Never waits. Throws Error.
   bool advance(Team& team, net::Sequence call);
   // After an error: waits for the kernels that were launched.
@@ -55,8 +55,9 @@ class Executor {
   BoundPlan bound_;
 
   cuda::Resources* resources_ = nullptr;  // null if the plan has no move
-  std::vector<size_t> first_region_;      // by rank, in bases_
-  std::vector<uint64_t> bases_;           // 0 until mapped
+  cuda::Launcher* launcher_ = nullptr;
+  std::vector<size_t> first_region_;  // by rank, in bases_
+  std::vector<uint64_t> bases_;       // 0 until mapped
   std::vector<cuda::Mapping> mappings_;
   int last_owner_ = 0;
 

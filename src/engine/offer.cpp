@@ -132,11 +132,11 @@ void Offer::take_scratch() {
   cuda::Context& context = *residency_.context();
   const cuda::Scope scope(context);
   cuda::Resources& resources = context.resources();
-  resources.launcher.load(kernel_for(call_.signature.reduction));
+  resources.kernels.load(kernel_for(call_.signature.reduction));
   for (const auto* blocks : {&call_.inputs, &call_.outputs}) {
     for (const Block& block : *blocks) {
       if (block.bytes == 0 || kernel_type(call_, block) == nullptr) continue;
-      resources.launcher.load(Kernel::kReshape);
+      resources.kernels.load(Kernel::kReshape);
       block.type->layout_in(context, block.count);
     }
   }

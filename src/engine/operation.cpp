@@ -20,10 +20,12 @@ void Operation::begin(Communicator& communicator, bool takes_turn) {
   if (takes_turn) turn_ = communicator.turns.take();
   try {
     residency_.survey(call_);
-    if (on_device() && !persistent()) queued_work_.mark(*residency_.context());
   } catch (const std::exception& error) {
     note_error(error);
   }
+  unfenced_ = on_device() && !persistent();
+  const bool brief = call_.signature.form == Form::kBlocking || is_small();
+  if (!brief || !communicator.team || !communicator.team->tends_to_launch_alone()) fence();
 }
 
 void Operation::restart() {
@@ -31,8 +33,13 @@ void Operation::restart() {
   const bool on_kernels = algorithm_ != Algorithm::kAuto;
   phase_ = on_kernels ? Phase::kRepost : Phase::kStartPrevious;
   if (on_kernels) sequence_ = team_->channel().reserve();
+  unfenced_ = on_device();
+  if (!on_kernels || !is_small() || !team_->tends_to_launch_alone()) fence();
+}
+
+void Operation::fence() {
   try {
-    if (on_device()) queued_work_.mark(*residency_.context());
+    if (std::exchange(unfenced_, false)) queued_work_.mark(*residency_.context());
   } catch (const std::exception& error) {
     note_error(error);
   }
@@ -60,6 +67,7 @@ bool Operation::step(Caller caller) {
     case Phase::kAwaitLaunchers: return await_launchers();
     case Phase::kRepost: return repost();
     case Phase::kAwaitReposts: return await_reposts();
+    case Phase::kStartRun: return start_run();
     case Phase::kRun: return run();
     case Phase::kDelegate: return in_mpi && delegate();
     case Phase::kStartPrevious: return in_mpi && start_previous();
@@ -70,6 +78,7 @@ bool Operation::step(Caller caller) {
 }
 
 void Operation::release() {
+  unfenced_ = false;
   queued_work_.forget();
   probe_.release();
   executor_.release();
@@ -81,13 +90,14 @@ void Operation::release() {
   residency_.clear();
 }
 
+// The GPU is done with such a call before a sleeping thread has woken.
+bool Operation::is_small() const {
+  constexpr uint64_t kLargeBytes = uint64_t{1} << 20;
+  return std::max(call_.image_bytes[kSendSide], call_.image_bytes[kReceiveSide]) < kLargeBytes;
+}
+
 bool Operation::needs_driving() const {
-  // Below this the GPU is done before a sleeping thread has woken.
-  constexpr uint64_t kWorthwhileBytes = uint64_t{1} << 20;
-  if (team_ == nullptr || phase_ >= Phase::kDelegate || !on_device() ||
-      std::max(call_.image_bytes[kSendSide], call_.image_bytes[kReceiveSide]) < kWorthwhileBytes) {
-    return false;
-  }
+  if (team_ == nullptr || phase_ >= Phase::kDelegate || !on_device() || is_small()) return false;
   return !posted_ || team_->tends_to_launch() || offer_.has_scratch();
 }
 
@@ -101,7 +111,15 @@ bool Operation::repost() {
 bool Operation::await_reposts() {
   if (error_ != ErrorKind::kNone) throw Error(error_, "its buffers are not ready");
   if (!team_->channel().all_posted(sequence_)) return false;
-  executor_.rewind();
+  return enter(Phase::kStartRun);
+}
+
+bool Operation::start_run() {
+  // Its later stages might be launched behind work that the program queues after the call.
+  if (through_scratch_) fence();
+  if (!queued_work_finished()) return false;
+  if (error_ != ErrorKind::kNone) throw Error(error_, "its buffers are not ready");
+  executor_.rewind(std::exchange(unfenced_, false));
   return enter(Phase::kRun);
 }
 
@@ -113,6 +131,7 @@ bool Operation::run() {
 }
 
 bool Operation::fall_back(Fallback reason) {
+  fence();
   leave_channel();
   executor_.release();
   offer_.release();
@@ -174,6 +193,7 @@ bool Operation::queued_work_finished() {
 
 void Operation::fail(const std::exception& error) {
   if (error_ == ErrorKind::kNone) note_error(error);
+  unfenced_ = false;
   executor_.abandon();
   if (posted_) team_->channel().set_tick(sequence_, kFailedTick + static_cast<uint64_t>(error_));
   leave_channel();

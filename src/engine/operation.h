@@ -12,6 +12,7 @@
 #include "engine/founding.h"
 #include "engine/probe.h"
 #include "engine/staging.h"
+#include "engine/verdict.h"
 
 namespace rondo::engine {
 
@@ -28,6 +29,9 @@ class Operation {
   // `takes_turn` is for nonblocking calls; any other needs the communicator's turns to be idle.
   void begin(Communicator& communicator, bool takes_turn);
   void restart();
+  // Notes what the program has queued on its stream, if that was put off. Due before a call that
+  // does not block returns.
+  void fence();
   // True when the operation rests.
   bool advance(Caller caller);
   // Gives back all that the call holds; the operation may then serve another.
@@ -50,6 +54,7 @@ class Operation {
     kAwaitLaunchers,
     kRepost,
     kAwaitReposts,
+    kStartRun,
     kRun,
     kDelegate,
     kStartPrevious,
@@ -67,6 +72,7 @@ class Operation {
   bool await_launchers();
   bool repost();
   bool await_reposts();
+  bool start_run();
   bool run();
   bool delegate();
   bool start_previous();
@@ -80,6 +86,7 @@ class Operation {
   bool fall_back(Fallback reason);
   void fail(const std::exception& error);
   void note_error(const std::exception& error);
+  bool is_small() const;
   bool queued_work_finished();
   void answer_key(bool device_anywhere);
   void leave_channel();
@@ -107,6 +114,9 @@ class Operation {
   Phase phase_ = Phase::kRest;
   ErrorKind error_ = ErrorKind::kNone;
   bool left_to_caller_ = false;
+  // Asking the driver about the program's stream takes a sixth of a small call. Rank 0, when it
+  // expects to be the only launcher, puts that off in the hope of launching on that very stream.
+  bool unfenced_ = false;
 
   bool takes_turn_ = false;  // until the turn is settled
   bool awaits_admission_ = false;
@@ -118,6 +128,7 @@ class Operation {
   std::unique_ptr<Team> own_team_;  // of a persistent request
   net::Sequence sequence_ = 0;
   bool posted_ = false;
+  Verdict verdict_;  // until it is sent
 
   Algorithm algorithm_ = Algorithm::kAuto;  // until the call is sure to run on kernels
   std::vector<int> launchers_;

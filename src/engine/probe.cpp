@@ -79,7 +79,7 @@ Card Probe::own_card() {
   try {
     const cuda::Scope scope(*context_);
     cuda::Resources& resources = context_->resources();
-    resources.launcher.load(kernel_for({}));
+    resources.kernels.load(kernel_for({}));
     const uint64_t bytes = (1 + static_cast<uint64_t>(team_->topology().gpus())) * sizeof(uint64_t);
     target_ = resources.scratch.lend(bytes, bytes);
     words_ = resources.pinned.take(kWords * sizeof(uint64_t));

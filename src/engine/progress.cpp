@@ -69,6 +69,7 @@ void run_in_background(Operation& operation) {
   background.operations.push_back(&operation);
   background.count.store(background.operations.size(), std::memory_order_relaxed);
   advance_all();
+  operation.fence();
   if (!parameters.progress_thread || !operation.needs_driving()) return;
   if (!background.thread) background.thread = ProgressThread::start(drive_from_thread);
   if (background.thread) background.thread->wake();

@@ -17,7 +17,7 @@ Fallback try_kernel(const Call& call, const Residency& residency) {
   try {
     const cuda::Scope scope(*residency.context());
     launcher = &residency.context()->resources().launcher;
-    launcher->load(kernel_for(call.signature.reduction));
+    residency.context()->resources().kernels.load(kernel_for(call.signature.reduction));
     uint64_t addresses[] = {call.inputs[0].address, call.inputs[1].address,
                             call.outputs[0].address};
     launcher->combine(call.signature.reduction, kernel_bytes(call, call.outputs[0]),

@@ -114,7 +114,7 @@ void Staging::copy_on_stream(const std::vector<Block>& blocks, bool to_host) {
   cuda::Launcher& launcher = context.resources().launcher;
   for (const Block& block : blocks) {
     if (block.bytes == 0 || !block.type) continue;
-    launcher.load(Kernel::kReshape);
+    context.resources().kernels.load(Kernel::kReshape);
     block.type->layout_in(context, block.count);
   }
 

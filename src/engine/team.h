@@ -50,6 +50,10 @@ class Team {
   void tell_of_cuts() const;
   // Whether this rank launched for the last call, or there has been none.
   bool tends_to_launch() const { return topology_.gpus() == 0 || topology_.launches(rank_); }
+  // Rank 0 launches whenever it has device data.
+  bool tends_to_launch_alone() const {
+    return rank_ == 0 && topology_.gpus() == 1 && topology_.launches(0);
+  }
 
  private:
   std::unique_ptr<net::Segment> segment_;

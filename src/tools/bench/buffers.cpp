@@ -82,7 +82,7 @@ void Buffers::prepare(const Layout& layout, Pattern& pattern) const {
     fill(data_[input.side] + input.offset * element_size_, input.length,
          pattern.period({input.contributor, input.contributor}, 0));
   }
-  if (gpu_ != nullptr) gpu_->wait();
+  if (gpu_ != nullptr) Gpu::wait_for_device();
 }
 
 size_t Buffers::count_wrong(const Layout& layout, Pattern& pattern) const {

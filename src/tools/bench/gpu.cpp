@@ -100,6 +100,8 @@ void Gpu::copy(Direction direction, std::byte* to, const std::byte* from, size_t
 
 void Gpu::wait() const { RONDO_CUDA(cuStreamSynchronize, stream_); }
 
+void Gpu::wait_for_device() { cuda::check(cuda::driver().cuCtxSynchronize(), "cuCtxSynchronize"); }
+
 double Gpu::measure_launch_floor() const {
   CUmodule loaded = nullptr;
   RONDO_CUDA(cuModuleLoadData, &loaded, rondo_kernel_image);

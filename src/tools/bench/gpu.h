@@ -36,6 +36,8 @@ class Gpu {
   // Queues a copy; wait() completes it.
   void copy(Direction direction, std::byte* to, const std::byte* from, size_t bytes) const;
   void wait() const;
+  // After any lesser wait for a kernel, the driver is slower to answer whether a stream is idle.
+  static void wait_for_device();
 
   // Seconds to launch an empty kernel and synchronise its stream.
   double measure_launch_floor() const;
