@@ -1,4 +1,4 @@
-// The names of the algorithms, shared by the parameter that forces one and by the counters.
+// The names of the algorithms, shared by the parameters that force one and by the counters.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +7,18 @@ namespace rondo {
 
 #define RONDO_ALLREDUCE_ALGORITHMS(X) \
   X(Fused, fused) X(OneShot, one_shot) X(TwoShot, two_shot) X(Ring, ring) X(Tree, tree)
-#define RONDO_ALGORITHMS(X) RONDO_ALLREDUCE_ALGORITHMS(X) X(Direct, direct)
+#define RONDO_NETWORK_ALGORITHMS(X)                                                        \
+  X(Doubling, doubling)                                                                    \
+  X(DoubleTree, double_tree) X(NodeRing, node_ring) X(NodeTree, node_tree) X(Chain, chain) \
+      X(Pairwise, pairwise) X(Aggregated, aggregated)
+#define RONDO_ALGORITHMS(X) \
+  RONDO_ALLREDUCE_ALGORITHMS(X) X(Direct, direct) RONDO_NETWORK_ALGORITHMS(X)
 
 #define RONDO_ENUMERATOR(enumerator, name) k##enumerator,
 enum class Algorithm : uint8_t { kAuto, RONDO_ALGORITHMS(RONDO_ENUMERATOR) kEnd };
 #undef RONDO_ENUMERATOR
+
+constexpr bool uses_network(Algorithm algorithm) { return algorithm > Algorithm::kDirect; }
 
 inline const char* name_of(Algorithm algorithm) {
 #define RONDO_NAME(enumerator, name) #name,

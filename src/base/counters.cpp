@@ -43,6 +43,7 @@ std::vector<std::string> report(Counters& values) {
   if (values.calls_scratch.value() != 0) {
     lines.push_back(row("    through scratch", values.calls_scratch));
   }
+  if (values.calls_network.value() != 0) lines.push_back(row("    over UCX", values.calls_network));
   lines.push_back(row("  staged", values.calls_staged));
   for_each_after_first<Fallback>([&](Fallback reason) {
     if (values.of(reason).value() == 0) return;

@@ -15,9 +15,14 @@ namespace rondo {
   X(calls_host, "Calls on host buffers, left to Open MPI")                           \
   X(calls_kernel, "Calls that ran on kernels")                                       \
   X(calls_scratch, "Calls on kernels in which a rank's data passed through scratch") \
+  X(calls_network, "Calls on kernels in which data crossed UCX")                     \
   X(calls_staged, "Calls in which device buffers were staged through host memory")   \
   X(launches, "Kernels launched by this process")                                    \
   X(bytes_moved, "Bytes read plus bytes written by this process's kernels")          \
+  X(bytes_sent, "Bytes that this process sent over UCX")                             \
+  X(bytes_sent_gpudirect, "Those of them that UCX took straight from GPU memory")    \
+  X(endpoints, "UCX endpoints created")                                              \
+  X(registrations, "Buffers registered with UCX")                                    \
   X(asks, "Calls at which the ranks met to agree on the path")                       \
   X(teams, "Shared-memory channels set up")                                          \
   X(plans, "Plans made")                                                             \

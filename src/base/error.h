@@ -16,8 +16,9 @@ namespace rondo {
   X(operator, "a user-defined operator runs only on the host", "use a predefined operator")      \
   X(datatype, "a GPU cannot compute with this type", "use a type of at most 64-bit precision")   \
   X(intercommunicator, "kernels serve only intracommunicators", "use MPI_Intercomm_merge")       \
-  X(nodes, "the communicator spans several nodes or jobs",                                       \
-    "split it by node where the program allows")                                                 \
+  X(nodes, "between nodes, a call this small is quicker through the host",                       \
+    "nothing, or lower coll_rondo_network_min_size")                                             \
+  X(network, "UCX could not connect the ranks", "see rondo-info, and check the UCX_* settings")  \
   X(shared_memory, "the ranks could not share memory",                                           \
     "run the ranks of a node as one user in one PID namespace")                                  \
   X(ipc, "a rank could not map another's GPU memory",                                            \
@@ -60,7 +61,16 @@ class Declined : public std::runtime_error {
   Fallback reason_;
 };
 
-enum class ErrorKind : uint8_t { kNone, kMismatch, kBuffer, kDevice, kStrict, kLibrary, kEnd };
+enum class ErrorKind : uint8_t {
+  kNone,
+  kMismatch,
+  kBuffer,
+  kDevice,
+  kStrict,
+  kLibrary,
+  kNetwork,
+  kEnd
+};
 
 // The call fails with an MPI error.
 class Error : public std::runtime_error {

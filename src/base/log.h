@@ -12,6 +12,12 @@ void say(const std::string& line);
 
 inline bool verbose(int level) { return parameters.verbose >= level; }
 
+// The other reasons are the program's own doing, and belong in the report.
+inline bool deserves_notice(Fallback reason) {
+  return reason == Fallback::k_ipc || reason == Fallback::k_kernels ||
+         reason == Fallback::k_memory || reason == Fallback::k_network;
+}
+
 // Tells the user about a fault in the set-up that costs speed, once for each reason.
 void notice(Fallback reason, const std::string& detail);
 

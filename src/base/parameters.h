@@ -22,12 +22,26 @@ struct Parameters {
   size_t scratch_size = size_t{128} << 20;
   size_t mapping_limit = 0;
   bool progress_thread = true;
+  char* network_algorithm_name = nullptr;
+  size_t network_min_size = size_t{256} << 10;
+  int gpudirect = -1;
   int test_gpus = 0;
+  int test_nodes = 0;
 
   // Worked out by validate().
   Algorithm algorithm = Algorithm::kAuto;
+  Algorithm network_algorithm = Algorithm::kAuto;
   bool ask_always = false;
+  uint64_t digest = 0;  // of those that shape plans, on which the ranks must agree
+
+  // Whether a call is better staged than sent over UCX. `volume` is 0 if the ranks share no size.
+  bool too_small_for_network(size_t volume) const {
+    return volume != 0 && volume < network_min_size && !strict;
+  }
 };
+
+inline constexpr char kSharedSettings[] =
+    "coll_rondo_algorithm, _network_algorithm, _network_min_size, _chunk_size or _test_gpus";
 
 // Trivially destructible, as MPI_Finalize may run from an exit handler.
 extern Parameters parameters;

@@ -52,10 +52,11 @@ struct Reduction {
 #define RONDO_ON_SIGNED(X, op) X(op, Int8) X(op, Int16) X(op, Int32) X(op, Int64)
 #define RONDO_ON_REAL(X, op) X(op, Half) X(op, Float) X(op, Double)
 #define RONDO_ON_COMPLEX(X, op) X(op, HalfComplex) X(op, FloatComplex) X(op, DoubleComplex)
-#define RONDO_ON_PAIRS(X, op)                                                     \
-  X(op, ShortInt)                                                                 \
-  X(op, IntInt) X(op, LongInt) X(op, FloatInt) X(op, DoubleInt) X(op, FloatFloat) \
-      X(op, DoubleDouble)
+// clang-format off
+#define RONDO_ON_PAIRS(X, op) \
+  X(op, ShortInt) X(op, IntInt) X(op, LongInt) X(op, FloatInt) X(op, DoubleInt) \
+  X(op, FloatFloat) X(op, DoubleDouble)
+// clang-format on
 #define RONDO_ARITHMETIC(X, op) \
   RONDO_ON_UNSIGNED(X, op) RONDO_ON_REAL(X, op) RONDO_ON_COMPLEX(X, op)
 #define RONDO_ORDERING(X, op) RONDO_ON_UNSIGNED(X, op) RONDO_ON_SIGNED(X, op) RONDO_ON_REAL(X, op)

@@ -7,9 +7,10 @@
 #include "coll/host_memo.h"
 #include "coll/island.h"
 #include "coll/neighbors.h"
+#include "coll/peers.h"
 #include "engine/communicator.h"
 
-struct RondoCommunicator final : rondo::engine::Peers {
+struct RondoCommunicator final {
  public:
   RondoCommunicator(RondoModule* module, const RondoCommunicatorInfo& info);
 
@@ -32,17 +33,14 @@ struct RondoCommunicator final : rondo::engine::Peers {
     return may_be_skipped ? island() : nullptr;
   }
 
-  void start_or(rondo::Span<uint64_t> words, bool blocking) override;
-  bool test_or() override;
-
  private:
   rondo::coll::Island* island();
 
   RondoModule* module_;
   RondoCommunicatorInfo info_;
+  rondo::coll::Everyone everyone_;
   rondo::engine::Communicator whole_;
   rondo::coll::HostMemo host_memo_;
-  MPI_Request pending_or_ = MPI_REQUEST_NULL;
   std::optional<rondo::coll::Neighbors> neighbors_;
   bool island_known_ = false;
   std::unique_ptr<rondo::coll::Island> island_;

@@ -87,6 +87,13 @@ void describe(const RondoArguments& arguments, Summary& summary, RondoCommunicat
 
   add_blocks(summary.send, kSendSide, island, call, call.inputs);
   add_blocks(summary.receive, kReceiveSide, island, call, call.outputs);
+  if (call.traits().among_neighbors() && call.traits().send == Blocks::kOne) {
+    for (const Edge& edge : communicator.neighbors().destinations) {
+      if (edge.peer == MPI_PROC_NULL) continue;
+      call.destinations.push_back(
+          {0, island != nullptr ? island->index_of(edge.peer) : edge.peer, edge.tag});
+    }
+  }
   if (summary.send.in_place()) send_in_place(arguments, communicator, call);
   if (summary.receive.in_place()) {
     call.inputs.at(static_cast<size_t>(communicator.info().rank)).bytes = 0;

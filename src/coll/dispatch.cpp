@@ -93,7 +93,7 @@ int dispatch(RondoCommunicator& communicator, const RondoArguments& arguments,
   Summary summary(arguments, communicator);
   if (arguments.collective == kRondoReduceLocal)
     return reduce_local(communicator, arguments, summary);
-  if (may_be_context_id_round(arguments) && communicator.info().local) {
+  if (may_be_context_id_round(arguments) && !communicator.info().inter) {
     return start_aside(communicator, arguments, summary, request);
   }
   Island* island = communicator.island_for(arguments);

@@ -50,7 +50,6 @@ struct RondoCommunicatorInfo {
   int size;
   int peers;  // the size of the remote group, if there is one
   bool inter;
-  bool local;  // one node, one job
 };
 
 struct RondoTypeInfo {
@@ -89,9 +88,13 @@ int rondo_call_previous(struct RondoModule* module, const struct RondoArguments*
 // The same for an Iallreduce, outside the order of the communicator's other nonblocking calls.
 int rondo_call_previous_aside(struct RondoModule* module, const struct RondoArguments* arguments,
                               MPI_Request* request);
-// Sends `mine` to each peer and receives its words into consecutive rows of `theirs`. Blocking.
-int rondo_swap_words(MPI_Comm communicator, const int* peers, int peer_count, const uint64_t* mine,
-                     uint64_t* theirs, int words);
+// Whether a rank is on this node and of this job.
+bool rondo_shares_node(MPI_Comm communicator, int rank);
+// Messages of Rondo's own, which match only each other.
+int rondo_send_words(struct RondoModule* module, int peer, const uint64_t* words, size_t count,
+                     MPI_Request* request);
+int rondo_receive_words(struct RondoModule* module, int peer, uint64_t* words, size_t count,
+                        MPI_Request* request);
 
 void rondo_type_info(MPI_Datatype type, struct RondoTypeInfo* info);
 enum RondoScalar rondo_type_scalar(MPI_Datatype type);

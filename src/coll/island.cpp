@@ -3,32 +3,40 @@
 #include <algorithm>
 #include <set>
 
-#include "coll/status.h"
-
 namespace rondo::coll {
 
-Island::Island(const RondoCommunicatorInfo& info, const Neighbors& neighbors)
-    : handle_(info.handle) {
+Island::Island(RondoModule* module, const RondoCommunicatorInfo& info, const Neighbors& neighbors)
+    : everyone_(module, info) {
   std::set<int> adjacent;
   for (const Edge& edge : neighbors.sources) adjacent.insert(edge.peer);
   for (const Edge& edge : neighbors.destinations) adjacent.insert(edge.peer);
   adjacent.erase(MPI_PROC_NULL);
-  const std::vector<int> peers(adjacent.begin(), adjacent.end());
+  std::vector<int> peers(adjacent.begin(), adjacent.end());
 
-  // A bit for each rank spreads one edge a round, and no path is longer than the communicator.
+  // A bit for each rank spreads one edge a round. A round that brings none has found them all; the
+  // rank then says so in the last word, and that round is the last on its edges.
   constexpr unsigned kBits = 64;
   const auto rank = static_cast<unsigned>(info.rank);
   const auto size = static_cast<unsigned>(info.size);
-  std::vector<uint64_t> known(divide_up(size, kBits));
+  std::vector<uint64_t> known(divide_up(size, kBits) + 1);
   known[rank / kBits] = uint64_t{1} << rank % kBits;
-  for (unsigned round = 1; round < size; ++round) merge_with(peers, known);
-  for (unsigned other = 0; other < size; ++other) {
-    if ((known[other / kBits] >> other % kBits & 1) != 0)
-      members_.push_back(static_cast<int>(other));
+  while (!peers.empty()) {
+    const std::vector<uint64_t> sent = known;
+    const std::vector<uint64_t> theirs = swap_with(peers, sent);
+    std::vector<int> remaining;
+    for (size_t peer = 0; peer < peers.size(); ++peer) {
+      const uint64_t* const row = &theirs[peer * known.size()];
+      for (size_t word = 0; word < known.size(); ++word) known[word] |= row[word];
+      if (sent.back() == 0 && row[known.size() - 1] == 0) remaining.push_back(peers[peer]);
+    }
+    if (known == sent) known.back() = 1;
+    peers = std::move(remaining);
   }
-  communicator_.peers = this;
-  communicator_.rank = index_of(info.rank);
-  communicator_.size = this->size();
+  for (unsigned other = 0; other < size; ++other) {
+    if ((known[other / kBits] >> other % kBits & 1) == 0) continue;
+    members_.push_back(static_cast<int>(other));
+  }
+  communicator_.seat(*this, index_of(info.rank), this->size());
 }
 
 int Island::index_of(int rank) const {
@@ -36,13 +44,30 @@ int Island::index_of(int rank) const {
                           members_.begin());
 }
 
-void Island::start_or(Span<uint64_t> words, bool /*blocking*/) { merge_with(members_, words); }
+// After the round at each distance, a rank has the words of that many more.
+void Island::start_or(Span<uint64_t> words, bool /*blocking*/) {
+  for (int distance = 1; distance < size(); distance *= 2) {
+    std::vector<int> peers;
+    for (const int step : {distance, size() - distance}) {
+      peers.push_back(members_[static_cast<size_t>((communicator_.rank + step) % size())]);
+    }
+    const std::vector<uint64_t> theirs = swap_with(peers, words);
+    for (size_t i = 0; i < theirs.size(); ++i) words[i % words.size()] |= theirs[i];
+  }
+}
 
-void Island::merge_with(const std::vector<int>& peers, Span<uint64_t> words) const {
+void Island::start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
+                        size_t row) {
+  std::vector<int> peers;
+  for (const int rank : ranks) peers.push_back(members_[static_cast<size_t>(rank)]);
+  everyone_.start_swap(peers, mine, theirs, row);
+}
+
+std::vector<uint64_t> Island::swap_with(const std::vector<int>& peers, Span<const uint64_t> words) {
   std::vector<uint64_t> theirs(peers.size() * words.size());
-  check(rondo_swap_words(handle_, peers.data(), static_cast<int>(peers.size()), words.data(),
-                         theirs.data(), static_cast<int>(words.size())));
-  for (size_t i = 0; i < theirs.size(); ++i) words[i % words.size()] |= theirs[i];
+  everyone_.start_swap(peers, words, theirs.data(), words.size());
+  while (!everyone_.test()) rondo_drive_progress();
+  return theirs;
 }
 
 }  // namespace rondo::coll

@@ -7,6 +7,7 @@
 
 #include "coll/glue.h"
 #include "coll/neighbors.h"
+#include "coll/peers.h"
 #include "engine/communicator.h"
 
 namespace rondo::coll {
@@ -14,20 +15,26 @@ namespace rondo::coll {
 class Island : public engine::Peers {
  public:
   // Blocking, and collective over the island.
-  Island(const RondoCommunicatorInfo& info, const Neighbors& neighbors);
+  Island(RondoModule* module, const RondoCommunicatorInfo& info, const Neighbors& neighbors);
 
   int size() const { return static_cast<int>(members_.size()); }
   // A member's rank on the island.
   int index_of(int rank) const;
   engine::Communicator& communicator() { return communicator_; }
 
+  bool shares_node(int rank) const override {
+    return everyone_.shares_node(members_[static_cast<size_t>(rank)]);
+  }
   void start_or(Span<uint64_t> words, bool blocking) override;
-  bool test_or() override { return true; }
+  void start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
+                  size_t row) override;
+  bool test() override { return everyone_.test(); }
 
  private:
-  void merge_with(const std::vector<int>& peers, Span<uint64_t> words) const;
+  // Returns a row of words from each peer.
+  std::vector<uint64_t> swap_with(const std::vector<int>& peers, Span<const uint64_t> words);
 
-  MPI_Comm handle_;
+  Everyone everyone_;
   std::vector<int> members_;
   engine::Communicator communicator_;
 };

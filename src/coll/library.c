@@ -1,10 +1,9 @@
 // Small services of Open MPI that mpi.h does not offer.
 #include "coll/module.h"
 
-#include <stdlib.h>
-
-#include "ompi/mca/coll/base/coll_tags.h"
+#include "ompi/group/group.h"
 #include "ompi/mca/pml/pml.h"
+#include "ompi/proc/proc.h"
 
 void rondo_drive_progress(void) { opal_progress(); }
 
@@ -14,24 +13,22 @@ void rondo_retain(void* object) { OBJ_RETAIN(object); }
 
 void rondo_release(void* object) { OBJ_RELEASE(object); }
 
-// Blocking collectives may share a tag: ranks make them in one order, and messages do not overtake.
-int rondo_swap_words(MPI_Comm communicator, const int* peers, int peer_count, const uint64_t* mine,
-                     uint64_t* theirs, int words) {
-  if (peer_count == 0) return OMPI_SUCCESS;
-  const int tag = MCA_COLL_BASE_TAG_ALLGATHER;
-  MPI_Request* requests = calloc(2 * (size_t)peer_count, sizeof(MPI_Request));
-  if (requests == NULL) return OMPI_ERR_OUT_OF_RESOURCE;
-  size_t started = 0;
-  int result = OMPI_SUCCESS;
-  for (int i = 0; i < peer_count && result == OMPI_SUCCESS; ++i) {
-    result = MCA_PML_CALL(irecv(theirs + (ptrdiff_t)i * words, (size_t)words, MPI_UINT64_T,
-                                peers[i], tag, communicator, &requests[started++]));
-    if (result != OMPI_SUCCESS) break;
-    result = MCA_PML_CALL(isend(mine, (size_t)words, MPI_UINT64_T, peers[i], tag,
-                                MCA_PML_BASE_SEND_STANDARD, communicator, &requests[started++]));
-  }
-  if (result == OMPI_SUCCESS)
-    result = ompi_request_wait_all(started, requests, MPI_STATUSES_IGNORE);
-  free(requests);
-  return result;
+// Open MPI has a record of every process on this node from the start.
+bool rondo_shares_node(MPI_Comm communicator, int rank) {
+  if (rank == ompi_comm_rank(communicator)) return true;
+  if (OMPI_COMM_IS_DYNAMIC(communicator)) return false;
+  const ompi_proc_t* peer = ompi_group_peer_lookup_existing(communicator->c_local_group, rank);
+  return peer != NULL && OPAL_PROC_ON_LOCAL_NODE(peer->super.proc_flags);
+}
+
+int rondo_send_words(struct RondoModule* module, int peer, const uint64_t* words, size_t count,
+                     MPI_Request* request) {
+  return MCA_PML_CALL(isend(words, count, MPI_UINT64_T, peer, module->own_tag,
+                            MCA_PML_BASE_SEND_STANDARD, module->comm, request));
+}
+
+int rondo_receive_words(struct RondoModule* module, int peer, uint64_t* words, size_t count,
+                        MPI_Request* request) {
+  return MCA_PML_CALL(
+      irecv(words, count, MPI_UINT64_T, peer, module->own_tag, module->comm, request));
 }

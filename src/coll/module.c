@@ -1,24 +1,12 @@
 #include "coll/module.h"
 
 #include "coll/argument_lists.h"
-#include "ompi/group/group.h"
 #include "ompi/mca/coll/base/coll_base_util.h"
-#include "ompi/proc/proc.h"
 
 enum { kAsideTags = 1 << 16 };
 
 #define FOR_EACH_SLOT RONDO_COLLECTIVES(SLOTS_OF) ON_SLOT(reduce_local)
 #define SLOTS_OF(Name, name, ...) RONDO_SLOTS(ON_SLOT, name)
-
-// Open MPI has a record of every process on this node from the start.
-static bool is_local(MPI_Comm comm) {
-  if (OMPI_COMM_IS_DYNAMIC(comm)) return false;
-  for (int rank = 0; rank < ompi_comm_size(comm); ++rank) {
-    const ompi_proc_t* peer = ompi_group_peer_lookup_existing(comm->c_local_group, rank);
-    if (peer == NULL || !OPAL_PROC_ON_LOCAL_NODE(peer->super.proc_flags)) return false;
-  }
-  return true;
-}
 
 // A slot with nothing beneath it stays empty.
 static void stack_on(mca_coll_base_module_t* beneath, void* own_slot, size_t slot_bytes) {
@@ -39,8 +27,7 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
       .rank = ompi_comm_rank(comm),
       .size = ompi_comm_size(comm),
       .peers = inter ? ompi_comm_remote_size(comm) : ompi_comm_size(comm),
-      .inter = inter,
-      .local = !inter && is_local(comm)};
+      .inter = inter};
   module->state = rondo_communicator_create(module, &info);
   if (module->state == NULL) return OMPI_ERR_OUT_OF_RESOURCE;
   module->comm = comm;
@@ -49,7 +36,9 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
   stack_on(module->previous.coll_##slot##_module, &base->coll_##slot, sizeof(base->coll_##slot));
   FOR_EACH_SLOT
 #undef ON_SLOT
-  if (info.local) module->first_aside_tag = ompi_coll_base_nbc_reserve_tags(comm, kAsideTags);
+  if (inter) return OMPI_SUCCESS;
+  module->own_tag = ompi_coll_base_nbc_reserve_tags(comm, 1);
+  module->first_aside_tag = ompi_coll_base_nbc_reserve_tags(comm, kAsideTags);
   return OMPI_SUCCESS;
 }
 

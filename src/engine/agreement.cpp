@@ -7,14 +7,6 @@
 #include "plan/selection.h"
 
 namespace rondo::engine {
-namespace {
-
-// The others are the program's own doing, and belong in the report.
-bool deserves_notice(Fallback reason) {
-  return reason == Fallback::k_ipc || reason == Fallback::k_kernels || reason == Fallback::k_memory;
-}
-
-}  // namespace
 
 bool Operation::admit(Caller caller) {
   Communicator& communicator = *communicator_;
@@ -42,8 +34,7 @@ bool Operation::admit(Caller caller) {
   counters.asks.add();
   if (needs_founding) {
     const bool saw_device = on_device() || remembers_device_ || error_ != ErrorKind::kNone;
-    founding_.start(*communicator.peers, communicator.rank, communicator.size, saw_device,
-                    call_.signature.form != Form::kNonblocking);
+    founding_.start(communicator, saw_device, call_.signature.form != Form::kNonblocking);
     return enter(Phase::kFound);
   }
   join(*communicator.team);
@@ -60,16 +51,14 @@ bool Operation::found() {
   }
   answer_key(false);
   pass_admission();
-  if (!founding_.device_anywhere()) return fall_back(Fallback::kNone);
-  if (!persistent()) communicator_->obstacle = Fallback::k_shared_memory;
-  return fall_back(Fallback::k_shared_memory);
+  return fall_back(Fallback::kNone);
 }
 
 void Operation::join(Team& team) {
   team_ = &team;
   sequence_ = team.channel().reserve();
   pass_admission();
-  offer_.make(team.size(), remembers_device_, error_);
+  offer_.make(team, remembers_device_, error_);
   enter(Phase::kPost);
 }
 
@@ -77,7 +66,7 @@ void Operation::join(Team& team) {
 bool Operation::post() {
   const ErrorKind offered = error_;
   if (!team_->channel().can_post(sequence_) || !queued_work_finished()) return false;
-  if (error_ != offered) offer_.make(team_->size(), remembers_device_, error_);
+  if (error_ != offered) offer_.make(*team_, remembers_device_, error_);
   team_->channel().post(sequence_, offer_.message(), team_->plans().edition_of(offer_.message()));
   posted_ = true;
   return enter(Phase::kAgree);
@@ -85,15 +74,16 @@ bool Operation::post() {
 
 bool Operation::agree() {
   if (!has_turn() || !team_->channel().all_posted(sequence_)) return false;
+  if (!team_->is_whole()) return agree_across_nodes();
   if (repeat_plan()) return enter(Phase::kAwaitLaunchers);
-  const Census census = team_->count(sequence_);
-  answer_key(census.device_lately);
-  if (!census.device_now) return fall_back(Fallback::kNone);
-  if (census.obstacle != Fallback::kNone) {
-    if (census.obstructing_rank == team_->rank() && deserves_notice(census.obstacle)) {
-      notice(census.obstacle, offer_.trouble());
+  census_ = team_->count(sequence_);
+  answer_key(census_.device_lately);
+  if (!census_.device_now) return fall_back(Fallback::kNone);
+  if (census_.obstacle != Fallback::kNone) {
+    if (census_.obstructing_rank == team_->rank() && deserves_notice(census_.obstacle)) {
+      notice(census_.obstacle, offer_.trouble());
     }
-    return fall_back(census.obstacle);
+    return fall_back(census_.obstacle);
   }
   team_->survey(sequence_);
   if (team_->links().all_probed()) return choose_plan();
@@ -114,15 +104,16 @@ bool Operation::repeat_plan() {
 
 bool Operation::probe() {
   if (!probe_.advance(sequence_)) return false;
-  if (probe_.obstacle() != Fallback::kNone) return fall_back(probe_.obstacle());
+  census_.obstacle = probe_.obstacle();
   team_->survey(sequence_);
-  return choose_plan();
+  if (!team_->is_whole()) return start_crossing(Fallback::k_nodes);
+  return census_.obstacle != Fallback::kNone ? fall_back(census_.obstacle) : choose_plan();
 }
 
 bool Operation::choose_plan() {
   const plan::Topology& topology = team_->topology();
   const plan::Selection selection = plan::select(team_->shape(), topology, parameters.algorithm);
-  if (selection.declined == Fallback::k_ipc) team_->tell_of_cuts();
+  if (selection.declined == Fallback::k_ipc) return leave_ipc();
   if (selection.declined != Fallback::kNone) return fall_back(selection.declined);
   algorithm_ = selection.algorithm;
   launchers_.clear();
@@ -189,17 +180,21 @@ bool Operation::await_launchers() {
       const plan::Topology& topology = team_->topology();
       team_->cut(topology.gpu_of(launcher), topology.gpu_of(verdict.unreachable_rank), sequence_,
                  trouble_);
-      team_->tell_of_cuts();
     } else if (verdict.declined != Fallback::kNone && declined == Fallback::kNone &&
                launcher == team_->rank()) {
       notice(verdict.declined, trouble_);
     }
     if (declined == Fallback::kNone) declined = verdict.declined;
   }
+  if (declined == Fallback::k_ipc) return leave_ipc();
   if (declined != Fallback::kNone) return fall_back(declined);
   if (error_ != ErrorKind::kNone) throw Error(error_, "it has no plan");
 
   if (plan_is_new_ && !persistent()) cache_plan();
+  return commit();
+}
+
+bool Operation::commit() {
   pass_turn();
   if (persistent()) {
     leave_channel();

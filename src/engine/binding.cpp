@@ -38,6 +38,8 @@ void Executor::bind(const Team& team, net::Sequence call) {
 
 Place Executor::own_place(const plan::Operand& operand) {
   if (operand.space == plan::Space::kScratch) return {offer_.scratch_address(), Place::kContiguous};
+  if (operand.space == plan::Space::kWire)
+    return {transfers_.slot_address(operand.block), Place::kContiguous};
   const Block& block =
       (operand.space == plan::Space::kInput ? call_.inputs : call_.outputs)[operand.block];
   Datatype* type = kernel_type(call_, block);
@@ -92,6 +94,7 @@ bool Executor::restore(const CachedPlan& cached) {
 }
 
 void Executor::release() {
+  transfers_.release();
   mappings_.clear();
   if (resources_ != nullptr) resources_->mappings.trim();
   resources_ = nullptr;

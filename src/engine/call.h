@@ -10,6 +10,7 @@
 #include "base/reduction.h"
 #include "base/span.h"
 #include "engine/datatype.h"
+#include "plan/shape.h"
 
 namespace rondo::engine {
 
@@ -46,6 +47,8 @@ struct Call {
   bool in_place = false;
   std::vector<Block> inputs;
   std::vector<Block> outputs;
+  // Where the single input of a neighbourhood collective goes.
+  std::vector<plan::BlockShape> destinations;
   std::array<uint64_t, kSides> image_bytes{};
 
   const CollectiveTraits& traits() const { return traits_of(signature.collective); }
@@ -67,13 +70,18 @@ class Previous {
   virtual void complete(ErrorKind error) = 0;
 };
 
-// The ranks of a communicator, before they share anything.
+// The ranks of a communicator, through Open MPI. One exchange is under way at a time, and all ranks
+// make theirs in the same order. Throws Error.
 class Peers {
  public:
   virtual ~Peers() = default;
-  // Replaces `words` by their bitwise or over all ranks. Throws Error.
+  virtual bool shares_node(int rank) const = 0;
+  // Replaces `words` by their bitwise or over all ranks.
   virtual void start_or(Span<uint64_t> words, bool blocking) = 0;
-  virtual bool test_or() = 0;
+  // Sends `mine` to each of `ranks`, and receives at most `row` words from each into `theirs`.
+  virtual void start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
+                          size_t row) = 0;
+  virtual bool test() = 0;
 };
 
 }  // namespace rondo::engine

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/parameters.h"
+#include "engine/cluster.h"
 #include "engine/keys.h"
 #include "engine/team.h"
 
@@ -42,11 +43,21 @@ struct Communicator {
   Peers* peers = nullptr;
   int rank = 0;
   int size = 0;
+  bool spans_nodes = false;
   // Why no call on it can use kernels; the same on every rank.
   Fallback obstacle = Fallback::kNone;
   Turns turns;
   Keys keys;
+  std::unique_ptr<Cluster> cluster;  // made with the first team
   std::unique_ptr<Team> team;
+
+  void seat(Peers& among, int own_rank, int ranks) {
+    peers = &among;
+    rank = own_rank;
+    size = ranks;
+    for (int other = 0; other < size && !spans_nodes; ++other)
+      spans_nodes = !among.shares_node(other);
+  }
 
   // Null for a call that never asks.
   Key* key_of(const Signature& call, bool negotiable) {

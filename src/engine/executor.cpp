@@ -1,10 +1,19 @@
 #include "engine/executor.h"
 
+#include "base/random.h"
 #include "cuda/resources.h"
 
 namespace rondo::engine {
 
 static_assert(plan::kMaxOperands <= kernels::CombineBatch::kMaxAddresses);
+
+namespace {
+
+net::Tag tag_of(const Team& team, net::Sequence call) {
+  return scrambled(team.roster().token + call);
+}
+
+}  // namespace
 
 void Executor::rewind(bool on_legacy_stream) {
   if (resources_ != nullptr) {
@@ -13,14 +22,16 @@ void Executor::rewind(bool on_legacy_stream) {
   next_stage_ = next_signal_ = 0;
   last_ticket_ = 0;
   signals_.clear();
+  transfers_.rewind();
 }
 
 bool Executor::advance(Team& team, net::Sequence call) {
   raise_ticks(team, call);
+  if (transfers_.attached()) transfers_.advance(tag_of(team, call), next_signal_);
   // Stages are queued as soon as their peers allow: the stream keeps this rank's own in order.
   for (; next_stage_ < bound_.plan.stages.size(); ++next_stage_) {
     const plan::Stage& stage = bound_.plan.stages[next_stage_];
-    if (!peers_reached(team, call, stage)) return false;
+    if (!transfers_.allow(stage) || !peers_reached(team, call, stage)) return false;
     if (stage.moves != 0) {
       const cuda::Scope scope(*residency_.context());
       for (const plan::Move& move : bound_.plan.moves_of(stage)) enqueue(move);
@@ -39,7 +50,8 @@ bool Executor::peers_reached(Team& team, net::Sequence call, const plan::Stage& 
     if (tick < wait.tick) return false;
     if (tick >= kFailedTick) {
       throw Error(static_cast<ErrorKind>(tick - kFailedTick),
-                  "the call failed on rank " + std::to_string(wait.rank));
+                  "the call failed on rank " +
+                      std::to_string(team.roster().members[static_cast<size_t>(wait.rank)]));
     }
   }
   return true;
@@ -79,7 +91,8 @@ void Executor::raise_ticks(Team& team, net::Sequence call) {
   if (next_signal_ != first) team.channel().set_tick(call, signals_[next_signal_ - 1].tick);
 }
 
-void Executor::abandon() {
+void Executor::abandon(const Team& team, net::Sequence call) {
+  transfers_.abort(tag_of(team, call));
   if (launcher_ == nullptr) return;
   const cuda::Scope scope(*residency_.context());
   cuda::driver().cuStreamSynchronize(launcher_->stream());

@@ -4,6 +4,7 @@
 #include "cuda/launcher.h"
 #include "engine/offer.h"
 #include "engine/team.h"
+#include "engine/transfers.h"
 
 namespace rondo::engine {
 
@@ -17,6 +18,8 @@ class Executor {
 
   plan::Plan& plan() { return bound_.plan; }
 
+  Transfers& transfers() { return transfers_; }
+
   // Finds the address of every operand, mapping what it must. Throws Declined or Error.
   void bind(const Team& team, net::Sequence call);
   void save(CachedPlan& cached) const;
@@ -29,8 +32,8 @@ class Executor {
   void rewind(bool on_legacy_stream);
   // True when the plan has run. Never waits. Throws Error.
   bool advance(Team& team, net::Sequence call);
-  // After an error: waits for the kernels that were launched.
-  void abandon();
+  // After an error: waits for the kernels that were launched, and tells the plan's peers.
+  void abandon(const Team& team, net::Sequence call);
   void release();
 
  private:
@@ -53,6 +56,7 @@ class Executor {
   const Residency& residency_;
   const Offer& offer_;
   BoundPlan bound_;
+  Transfers transfers_{bound_.plan};
 
   cuda::Resources* resources_ = nullptr;  // null if the plan has no move
   cuda::Launcher* launcher_ = nullptr;

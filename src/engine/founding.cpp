@@ -1,78 +1,118 @@
 #include "engine/founding.h"
 
+#include <cstring>
+
 #include "base/log.h"
+#include "base/random.h"
 #include "engine/lock.h"
 
 namespace rondo::engine {
 namespace {
 
 constexpr int kWordBits = 64;
+constexpr size_t kAddressWords = sizeof(net::SegmentAddress) / sizeof(uint64_t);
 
 }  // namespace
 
-void Founding::start(Peers& peers, int rank, int ranks, bool saw_device, bool blocking) {
-  peers_ = &peers;
-  rank_ = rank;
-  ranks_ = ranks;
+void Founding::start(Communicator& communicator, bool saw_device, bool blocking) {
+  communicator_ = &communicator;
   blocking_ = blocking;
   trouble_.clear();
-  exchange(Round::kDevice, {saw_device ? 1U : 0U, 0, 0});
+  words_.assign(1, saw_device ? 1 : 0);
+  exchange(Round::kDevice);
 }
 
 bool Founding::advance() {
-  while (peers_->test_or()) {
+  while (communicator_->peers->test()) {
     switch (round_) {
       case Round::kDevice:
-        device_anywhere_ = words_[0] != 0;
-        if (!device_anywhere_) return true;
-        create();
+        if (words_[0] == 0) return true;
+        name_leader();
         break;
-      case Round::kAddress: attach(); break;
+      case Round::kNodes: map_nodes(); break;
+      case Round::kAddresses: attach(); break;
       case Round::kFailures: conclude(); return true;
     }
   }
   return false;
 }
 
-void Founding::exchange(Round round, const net::SegmentAddress& contribution) {
+void Founding::exchange(Round round) {
   round_ = round;
-  words_ = {contribution.process, contribution.descriptor, contribution.token};
   const Unlocked unlocked(blocking_);
-  peers_->start_or(words_, blocking_);
+  communicator_->peers->start_or(words_, blocking_);
+}
+
+// A node's leader is its lowest rank.
+void Founding::name_leader() {
+  if (communicator_->cluster) return create();
+  words_.assign(static_cast<size_t>(communicator_->size), 0);
+  if (!communicator_->spans_nodes) return map_nodes();
+  int leader = 0;
+  while (!communicator_->peers->shares_node(leader)) ++leader;
+  words_[static_cast<size_t>(communicator_->rank)] = static_cast<uint64_t>(leader);
+  exchange(Round::kNodes);
+}
+
+void Founding::map_nodes() {
+  communicator_->cluster = std::make_unique<Cluster>(
+      communicator_->rank, std::vector<int>(words_.begin(), words_.end()));
+  create();
+}
+
+// The team's token comes first, then each node's address.
+size_t Founding::address_index() const {
+  return 1 + kAddressWords * static_cast<size_t>(nodes().node_of(communicator_->rank));
 }
 
 void Founding::create() {
+  words_.assign(1 + kAddressWords * static_cast<size_t>(nodes().nodes()), 0);
+  if (communicator_->rank == 0) words_[0] = random_token();
   try {
-    if (rank_ == 0) segment_ = std::make_unique<net::Segment>(Team::bytes_for(ranks_));
-  } catch (const Declined& declined) {
-    trouble_ = declined.what();
-  }
-  exchange(Round::kAddress, segment_ ? segment_->address() : net::SegmentAddress{});
-}
-
-void Founding::attach() {
-  try {
-    const net::SegmentAddress address{words_[0], words_[1], words_[2]};
-    if (rank_ != 0 && address.process != 0) {
-      segment_ = std::make_unique<net::Segment>(address, Team::bytes_for(ranks_));
+    if (communicator_->rank == members()[0]) {
+      segment_ = std::make_unique<net::Segment>(segment_bytes());
+      std::memcpy(&words_[address_index()], &segment_->address(), sizeof(net::SegmentAddress));
     }
   } catch (const Declined& declined) {
     trouble_ = declined.what();
   }
-  exchange(Round::kFailures, {trouble_.empty() ? 0 : uint64_t{1} << rank_ % kWordBits, 0, 0});
+  exchange(Round::kAddresses);
+}
+
+void Founding::attach() {
+  token_ = words_[0];
+  net::SegmentAddress address{};
+  std::memcpy(&address, &words_[address_index()], sizeof(address));
+  try {
+    if (communicator_->rank != members()[0] && address.process != 0) {
+      segment_ = std::make_unique<net::Segment>(address, segment_bytes());
+    }
+  } catch (const Declined& declined) {
+    trouble_ = declined.what();
+  }
+  words_.assign(1, trouble_.empty() ? 0 : uint64_t{1} << communicator_->rank % kWordBits);
+  exchange(Round::kFailures);
 }
 
 void Founding::conclude() {
   const uint64_t failures = words_[0];
-  if (failures == 0) {
+  const int rank = communicator_->rank;
+  Roster roster{{rank}, 0, communicator_->size, token_, failures != 0};
+  if (roster.solitary) {
+    segment_ = std::make_unique<net::Segment>(net::Segment::Private(),
+                                              Team::bytes_for(1, communicator_->size));
+    const bool first_to_fail = !trouble_.empty() && rank % kWordBits == __builtin_ctzll(failures);
+    if (first_to_fail) notice(Fallback::k_shared_memory, trouble_);
+  } else {
     segment_->close_to_newcomers();
-    team_ = std::make_unique<Team>(std::move(segment_), rank_, ranks_);
-    if (verbose(1) && rank_ == 0) say("set up a team of " + std::to_string(ranks_) + " ranks");
-    return;
+    roster.members.assign(members().begin(), members().end());
+    roster.rank = static_cast<int>(nodes().index_of(rank));
   }
-  segment_.reset();
-  const bool first_to_fail = !trouble_.empty() && rank_ % kWordBits == __builtin_ctzll(failures);
-  if (first_to_fail) notice(Fallback::k_shared_memory, trouble_);
+  team_ = std::make_unique<Team>(std::move(segment_), std::move(roster));
+  if (verbose(1) && rank == 0) {
+    say("set up " + std::to_string(communicator_->size) + " ranks on " +
+        std::to_string(nodes().nodes()) + (nodes().nodes() == 1 ? " node" : " nodes"));
+  }
 }
 
 }  // namespace rondo::engine

@@ -1,36 +1,42 @@
 // The ask of ranks that have no team yet, through Open MPI's own Allreduce. If any of them has seen
-// a device buffer, two more rounds set up shared memory on all of them or on none.
+// a device buffer, further rounds find the nodes, and set up shared memory on all of them or on
+// none.
 #pragma once
 
-#include "engine/team.h"
+#include "engine/communicator.h"
 
 namespace rondo::engine {
 
 class Founding {
  public:
-  void start(Peers& peers, int rank, int ranks, bool saw_device, bool blocking);
+  void start(Communicator& communicator, bool saw_device, bool blocking);
   // True when it is over. Throws Error.
   bool advance();
 
-  bool device_anywhere() const { return device_anywhere_; }
-  // Null if no team was needed or none could be had.
+  // Null if no team is needed.
   std::unique_ptr<Team> take_team() { return std::move(team_); }
 
  private:
-  enum class Round { kDevice, kAddress, kFailures };
+  enum class Round { kDevice, kNodes, kAddresses, kFailures };
 
-  void exchange(Round round, const net::SegmentAddress& contribution);
+  void exchange(Round round);
+  void name_leader();
+  void map_nodes();
   void create();
   void attach();
   void conclude();
+  const plan::NodeMap& nodes() const { return communicator_->cluster->nodes(false); }
+  Span<const int> members() const { return nodes().ranks_on(nodes().node_of(communicator_->rank)); }
+  size_t segment_bytes() const {
+    return Team::bytes_for(static_cast<int>(members().size()), communicator_->size);
+  }
+  size_t address_index() const;
 
-  Peers* peers_ = nullptr;
-  int rank_ = 0;
-  int ranks_ = 0;
+  Communicator* communicator_ = nullptr;
   bool blocking_ = false;
   Round round_ = Round::kDevice;
-  std::array<uint64_t, 3> words_{};
-  bool device_anywhere_ = false;
+  std::vector<uint64_t> words_;
+  uint64_t token_ = 0;
   std::string trouble_;
   std::unique_ptr<net::Segment> segment_;
   std::unique_ptr<Team> team_;

@@ -9,11 +9,6 @@
 namespace rondo::engine {
 namespace {
 
-uint64_t settings_digest() {
-  return parameters.chunk_size << 24 ^ static_cast<uint64_t>(parameters.test_gpus) << 8 ^
-         static_cast<uint64_t>(parameters.algorithm);
-}
-
 // An allocation over the limit is unmapped after every call, which only a large block repays.
 bool worth_mapping(const cuda::Allocation& allocation, const Block& block,
                    const cuda::Context& context) {
@@ -30,20 +25,20 @@ std::byte* append(std::byte* out, const std::vector<T>& items) {
 
 }  // namespace
 
-void Offer::make(int ranks, bool remembers_device, ErrorKind error) {
+void Offer::make(const Team& team, bool remembers_device, ErrorKind error) {
   header_ = {};
   shapes_.clear();
   locations_.clear();
   regions_.clear();
   layouts_.clear();
   header_.signature = call_.signature;
-  header_.settings = settings_digest();
+  header_.settings = parameters.digest;
   header_.presence = residency_.presence();
   header_.remembers_device = remembers_device;
   header_.error = error;
   if (header_.presence == Presence::kDevice && error == ErrorKind::kNone) {
     try {
-      describe_buffers(ranks);
+      describe_buffers(team);
     } catch (const Declined& declined) {
       header_.obstacle = declined.reason();
       header_.inputs = header_.outputs = header_.regions = header_.layouts = 0;
@@ -54,7 +49,7 @@ void Offer::make(int ranks, bool remembers_device, ErrorKind error) {
   serialise();
 }
 
-void Offer::describe_buffers(int ranks) {
+void Offer::describe_buffers(const Team& team) {
   if (!residency_.uniform()) throw Declined(Fallback::k_mixed, "in this rank's own buffers");
   header_.gpu = residency_.context()->gpu();
   header_.in_place = call_.in_place;
@@ -66,15 +61,16 @@ void Offer::describe_buffers(int ranks) {
   const bool swaps_blocks = call_.in_place && traits.send == Blocks::kPerPeer;
   const bool shifts_result = call_.in_place && traits.pattern == Pattern::kReduceScatter;
   header_.scratch_is_for_peers = !swaps_blocks && !shifts_result;
-  header_.inputs_in_scratch = swaps_blocks || (!inputs_mapped && ranks > 1);
-  header_.outputs_in_scratch = shifts_result || (!outputs_mapped && ranks > 1);
+  header_.inputs_in_scratch = swaps_blocks || (!inputs_mapped && team.size() > 1);
+  header_.outputs_in_scratch = shifts_result || (!outputs_mapped && team.size() > 1);
   header_.inputs = static_cast<uint32_t>(call_.inputs.size());
   header_.outputs = static_cast<uint32_t>(call_.outputs.size());
-  if (header_.inputs_in_scratch || header_.outputs_in_scratch) take_scratch();
+  // Across nodes such a call takes the flat layout, which needs none.
+  if (team.is_whole() && (header_.inputs_in_scratch || header_.outputs_in_scratch)) take_scratch();
 
   header_.regions = static_cast<uint32_t>(regions_.size());
   header_.layouts = static_cast<uint32_t>(layouts_.size());
-  if (header_.message_bytes() > message_capacity(ranks)) {
+  if (header_.message_bytes() > message_capacity(team.roster().communicator_size)) {
     throw Declined(Fallback::k_limit, std::to_string(header_.blocks()) + " blocks on one rank");
   }
 }

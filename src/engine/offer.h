@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cuda/scratch_pool.h"
-#include "engine/message.h"
+#include "engine/team.h"
 
 namespace rondo::engine {
 
@@ -14,7 +14,7 @@ class Offer {
   Offer(const Call& call, const Residency& residency) : call_(call), residency_(residency) {}
 
   // Trouble does not throw: it goes into the message, since the peers must hear of it.
-  void make(int ranks, bool remembers_device, ErrorKind error);
+  void make(const Team& team, bool remembers_device, ErrorKind error);
   void release() { scratch_.release(); }
 
   Span<const std::byte> message() const { return {bytes_.data(), bytes_.size()}; }
@@ -24,7 +24,7 @@ class Offer {
   const std::string& trouble() const { return trouble_; }
 
  private:
-  void describe_buffers(int ranks);
+  void describe_buffers(const Team& team);
   bool describe(const std::vector<Block>& blocks);
   bool locate(const Block& block, Location& location);
   bool locate(const cuda::Allocation& allocation, uint64_t address, Location& location);

@@ -34,7 +34,8 @@ void Operation::restart() {
   phase_ = on_kernels ? Phase::kRepost : Phase::kStartPrevious;
   if (on_kernels) sequence_ = team_->channel().reserve();
   unfenced_ = on_device();
-  if (!on_kernels || !is_small() || !team_->tends_to_launch_alone()) fence();
+  if (!on_kernels || uses_network(algorithm_) || !is_small() || !team_->tends_to_launch_alone())
+    fence();
 }
 
 void Operation::fence() {
@@ -65,6 +66,7 @@ bool Operation::step(Caller caller) {
     case Phase::kAgree: return agree();
     case Phase::kProbe: return probe();
     case Phase::kAwaitLaunchers: return await_launchers();
+    case Phase::kCross: return in_mpi && cross();
     case Phase::kRepost: return repost();
     case Phase::kAwaitReposts: return await_reposts();
     case Phase::kStartRun: return start_run();
@@ -87,6 +89,7 @@ void Operation::release() {
   own_team_.reset();
   call_.inputs.clear();
   call_.outputs.clear();
+  call_.destinations.clear();
   residency_.clear();
 }
 
@@ -98,7 +101,8 @@ bool Operation::is_small() const {
 
 bool Operation::needs_driving() const {
   if (team_ == nullptr || phase_ >= Phase::kDelegate || !on_device() || is_small()) return false;
-  return !posted_ || team_->tends_to_launch() || offer_.has_scratch();
+  return !posted_ || !team_->is_whole() || uses_network(algorithm_) || team_->tends_to_launch() ||
+         offer_.has_scratch();
 }
 
 bool Operation::repost() {
@@ -194,7 +198,7 @@ bool Operation::queued_work_finished() {
 void Operation::fail(const std::exception& error) {
   if (error_ == ErrorKind::kNone) note_error(error);
   unfenced_ = false;
-  executor_.abandon();
+  if (team_ != nullptr) executor_.abandon(*team_, sequence_);
   if (posted_) team_->channel().set_tick(sequence_, kFailedTick + static_cast<uint64_t>(error_));
   leave_channel();
   // Ranks that met in error have most likely got device buffers, and must keep meeting.

@@ -2,12 +2,15 @@
 // until it rests; a nonblocking one is begun and left to progress; a persistent one rests once its
 // path is settled, and is restarted from there.
 //
-//   admit -> [found] -> post -> agree -> [probe] -> await launchers -> run
-//      \________\__________________\________\____________\____> delegate -> await previous
+//   admit -> [found] -> post -> agree -> [probe] -+-> await launchers -+-> run
+//                                                 \-> cross (UCX) <----/
+//
+// Before it runs, it may turn off at any point: delegate -> await previous.
 #pragma once
 
 #include "cuda/queued_work.h"
 #include "engine/communicator.h"
+#include "engine/crossing.h"
 #include "engine/executor.h"
 #include "engine/founding.h"
 #include "engine/probe.h"
@@ -52,6 +55,7 @@ class Operation {
     kAgree,
     kProbe,
     kAwaitLaunchers,
+    kCross,
     kRepost,
     kAwaitReposts,
     kStartRun,
@@ -70,6 +74,7 @@ class Operation {
   bool agree();
   bool probe();
   bool await_launchers();
+  bool cross();
   bool repost();
   bool await_reposts();
   bool start_run();
@@ -79,6 +84,10 @@ class Operation {
   bool await_previous();
 
   void join(Team& team);
+  bool agree_across_nodes();
+  bool start_crossing(Fallback reason_if_small);
+  bool leave_ipc();
+  bool commit();
   bool repeat_plan();
   bool choose_plan();
   void make_plan();
@@ -108,6 +117,7 @@ class Operation {
   Probe probe_;
   Offer offer_{call_, residency_};
   Executor executor_{call_, residency_, offer_};
+  Crossing crossing_{call_, residency_, executor_};
   Staging staging_{call_, residency_};
 
   Communicator* communicator_ = nullptr;
@@ -131,6 +141,7 @@ class Operation {
   Verdict verdict_;  // until it is sent
 
   Algorithm algorithm_ = Algorithm::kAuto;  // until the call is sure to run on kernels
+  Census census_;
   std::vector<int> launchers_;
   bool plan_is_new_ = false;
   bool through_scratch_ = false;

@@ -1,5 +1,6 @@
 #include "engine/progress.h"
 
+#include "engine/network.h"
 #include "engine/progress_thread.h"
 
 namespace rondo::engine {
@@ -59,13 +60,17 @@ Library library;
 ProgressPaused::ProgressPaused() { ++background.pauses; }
 ProgressPaused::~ProgressPaused() { --background.pauses; }
 
+void enlist() {
+  if (!std::exchange(background.enlisted, true)) library.enlist();
+}
+
 void run_blocking(Communicator& communicator, Operation& operation) {
   operation.begin(communicator, false);
   wait_until([&] { return operation.advance(Caller::kProgram); });
 }
 
 void run_in_background(Operation& operation) {
-  if (!std::exchange(background.enlisted, true)) library.enlist();
+  enlist();
   background.operations.push_back(&operation);
   background.count.store(background.operations.size(), std::memory_order_relaxed);
   advance_all();
@@ -76,6 +81,13 @@ void run_in_background(Operation& operation) {
 }
 
 int progress() {
+  // UCX may owe a peer a reply, or the end of a message, after this rank's call is over. Looking
+  // can cost a system call, so it is seldom.
+  constexpr unsigned kTurnsPerLook = 1024;
+  thread_local unsigned turns = 0;
+  if (Network::exists() && ++turns % kTurnsPerLook == 0) {
+    if (const std::unique_lock lock(engine_mutex, std::try_to_lock); lock) Network::linger();
+  }
   // Relaxed: both are hints, and the lock orders the rest.
   if (background.count.load(std::memory_order_relaxed) == 0) return 0;
   background.program_polled.store(true, std::memory_order_relaxed);
@@ -90,6 +102,7 @@ void shut_down() {
   background.thread.reset();
   const Locked locked;
   background.enlisted = false;
+  Network::shut_down();
   cuda::Context::forget_all();
 }
 

@@ -36,6 +36,8 @@ void wait_until(const Done& done) {
 
 // All of these need the lock, but for progress().
 
+// Has the library call progress() from now on.
+void enlist();
 // Runs a blocking call, or the initialisation of a persistent one.
 void run_blocking(Communicator& communicator, Operation& operation);
 // Takes over an operation that was begun or restarted, and completes its request in time.

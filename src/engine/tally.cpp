@@ -8,6 +8,7 @@ namespace rondo::engine {
 void tally_kernel_call(const Call& call, Algorithm algorithm, bool through_scratch) {
   counters.calls_kernel.add();
   counters.of(algorithm).add();
+  if (uses_network(algorithm)) counters.calls_network.add();
   if (through_scratch) counters.calls_scratch.add();
   if (verbose(2)) {
     say(std::string(call.traits().name) + " ran on kernels: " + name_of(algorithm) +

@@ -14,11 +14,12 @@ bool operator==(const Signature& a, const Signature& b) {
          a.reduction.element == b.reduction.element;
 }
 
-std::string describe(int rank, const Signature& call) {
-  std::string text = "rank " + std::to_string(rank) + " called ";
-  if (call.collective >= Collective::kEnd) return text + "nothing known";
+}  // namespace
+
+std::string describe(const Signature& call) {
+  if (call.collective >= Collective::kEnd) return "nothing known";
   const CollectiveTraits& traits = traits_of(call.collective);
-  text += std::string(call.form == Form::kNonblocking ? "i" : "") + traits.name;
+  std::string text = std::string(call.form == Form::kNonblocking ? "i" : "") + traits.name;
   if (traits.size == Size::kShared) text += " of " + std::to_string(call.bytes) + " bytes";
   if (traits.reduces()) {
     text += std::string(" with ") + name_of(call.reduction.op) + " on " +
@@ -28,17 +29,16 @@ std::string describe(int rank, const Signature& call) {
   return text;
 }
 
-}  // namespace
-
-Team::Team(std::unique_ptr<net::Segment> segment, int rank, int ranks)
+Team::Team(std::unique_ptr<net::Segment> segment, Roster roster)
     : segment_(std::move(segment)),
-      rank_(rank),
-      ranks_(ranks),
-      capacity_(message_capacity(ranks)),
-      channel_(segment_->data(), rank, ranks, capacity_),
-      cards_(segment_->data() + net::Channel::bytes_for(ranks, capacity_), rank, ranks,
+      roster_(std::move(roster)),
+      rank_(roster_.rank),
+      ranks_(static_cast<int>(roster_.members.size())),
+      capacity_(message_capacity(roster_.communicator_size)),
+      channel_(segment_->data(), rank_, ranks_, capacity_),
+      cards_(segment_->data() + net::Channel::bytes_for(ranks_, capacity_), rank_, ranks_,
              sizeof(Card)),
-      gpu_of_rank_(static_cast<size_t>(ranks)) {
+      gpu_of_rank_(roster_.members.size()) {
   shape_.ranks.resize(gpu_of_rank_.size());
   counters.teams.add();
 }
@@ -51,20 +51,19 @@ Census Team::count(net::Sequence call) const {
     const Header& header = message(rank, call).header();
     if (header.message_bytes() > capacity_ || header.obstacle >= Fallback::kEnd ||
         header.error >= ErrorKind::kEnd) {
-      throw Error(ErrorKind::kLibrary, "rank " + std::to_string(rank) + "'s message is corrupt");
+      throw Error(ErrorKind::kLibrary, name_of(rank) + "'s message is corrupt");
     }
     if (header.error != ErrorKind::kNone) {
-      throw Error(header.error, "rank " + std::to_string(rank) + " cannot make the call");
+      throw Error(header.error, name_of(rank) + " cannot make the call");
     }
     if (!(header.signature == first.signature)) {
-      throw Error(ErrorKind::kMismatch,
-                  describe(0, first.signature) + ", but " + describe(rank, header.signature));
+      throw Error(ErrorKind::kMismatch, name_of(0) + " called " + describe(first.signature) +
+                                            ", but " + name_of(rank) + " called " +
+                                            describe(header.signature));
     }
     if (header.settings != first.settings) {
       throw Error(ErrorKind::kMismatch,
-                  "ranks 0 and " + std::to_string(rank) +
-                      " differ in coll_rondo_algorithm, coll_rondo_chunk_size or "
-                      "coll_rondo_test_gpus");
+                  name_of(0) + " and " + name_of(rank) + " differ in " + kSharedSettings);
     }
     host |= header.presence == Presence::kHost;
     census.device_now |= header.presence == Presence::kDevice;
@@ -91,12 +90,14 @@ void Team::survey(net::Sequence call) {
         header.outputs_in_scratch,
         header.scratch_stride,
         header.in_place};
-    const int part = parameters.test_gpus > 0 ? rank % parameters.test_gpus : 0;
+    const int member = roster_.members[static_cast<size_t>(rank)];
+    const int part = parameters.test_gpus > 0 ? member % parameters.test_gpus : 0;
     gpu_of_rank_[static_cast<size_t>(rank)] =
         header.presence == Presence::kDevice ? links_.index_of({header.gpu, part}) : plan::kNoGpu;
   }
   links_.arrange(gpu_of_rank_, topology_);
 
+  if (!is_whole()) return;
   const int launcher = topology_.launcher_of(0);
   const Header& header = message(launcher, call).header();
   shape_.pattern = traits_of(header.signature.collective).pattern;

@@ -1,5 +1,5 @@
-// The ranks of a communicator, or of a persistent request, once they share memory. Every rank reads
-// the same messages with the same code, and so comes to the same conclusion.
+// The ranks of a communicator, or of a persistent request, that share a node's memory. Every rank
+// reads the same messages with the same code, and so comes to the same conclusion.
 #pragma once
 
 #include "engine/links.h"
@@ -18,15 +18,29 @@ struct Census {
   int obstructing_rank = -1;            // if a rank reported it
 };
 
+// "allreduce of 8 bytes with Sum on Float"
+std::string describe(const Signature& call);
+
+struct Roster {
+  std::vector<int> members;  // their ranks in the communicator
+  int rank;                  // this one's among them
+  int communicator_size;
+  uint64_t token;  // the same on every node, and on no other team
+  bool solitary;   // every rank is a team of its own, for lack of shared memory
+};
+
 class Team {
  public:
-  static size_t bytes_for(int ranks) {
-    return net::Channel::bytes_for(ranks, message_capacity(ranks)) +
+  static size_t bytes_for(int ranks, int communicator_size) {
+    return net::Channel::bytes_for(ranks, message_capacity(communicator_size)) +
            net::Channel::bytes_for(ranks, sizeof(Card));
   }
 
-  Team(std::unique_ptr<net::Segment> segment, int rank, int ranks);
+  Team(std::unique_ptr<net::Segment> segment, Roster roster);
 
+  const Roster& roster() const { return roster_; }
+  // If not, all that it concludes must be put to the whole communicator.
+  bool is_whole() const { return ranks_ == roster_.communicator_size; }
   int rank() const { return rank_; }
   int size() const { return ranks_; }
   net::Channel& channel() { return channel_; }
@@ -52,11 +66,16 @@ class Team {
   bool tends_to_launch() const { return topology_.gpus() == 0 || topology_.launches(rank_); }
   // Rank 0 launches whenever it has device data.
   bool tends_to_launch_alone() const {
-    return rank_ == 0 && topology_.gpus() == 1 && topology_.launches(0);
+    return rank_ == 0 && is_whole() && topology_.gpus() == 1 && topology_.launches(0);
   }
 
  private:
+  std::string name_of(int rank) const {
+    return "rank " + std::to_string(roster_.members[static_cast<size_t>(rank)]);
+  }
+
   std::unique_ptr<net::Segment> segment_;
+  Roster roster_;
   int rank_;
   int ranks_;
   size_t capacity_;

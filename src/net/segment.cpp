@@ -37,7 +37,7 @@ Segment::Segment(const SegmentAddress& address, size_t bytes) : address_(address
   // In another PID namespace the same path is some other process's file.
   std::error_code ignored;
   if (std::filesystem::read_symlink(path, ignored) != "/memfd:" + name_of(address) + " (deleted)") {
-    throw Declined(Fallback::k_shared_memory, path + " does not lead to rank 0's segment");
+    throw Declined(Fallback::k_shared_memory, path + " does not lead to the node's segment");
   }
   descriptor_ = open(path.c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor_ < 0) fail("open");
@@ -56,7 +56,8 @@ void Segment::close_to_newcomers() {
 }
 
 void Segment::map() {
-  void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
+  const int flags = descriptor_ >= 0 ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+  void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, flags, descriptor_, 0);
   if (memory == MAP_FAILED) fail("mmap");
   data_ = static_cast<std::byte*>(memory);
 }

@@ -16,9 +16,12 @@ struct SegmentAddress {
 
 class Segment {
  public:
-  // Both throw Declined. New memory is zero, and takes space only where it is touched.
+  // All throw Declined. New memory is zero, and takes space only where it is touched.
   explicit Segment(size_t bytes);
   Segment(const SegmentAddress& address, size_t bytes);
+  // For a rank that shares with nobody.
+  struct Private {};
+  Segment(Private, size_t bytes) : bytes_(bytes) { map(); }
   ~Segment();
   Segment(const Segment&) = delete;
   Segment& operator=(const Segment&) = delete;

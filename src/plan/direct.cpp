@@ -4,10 +4,8 @@
 // Reductions read every input once, in rank order, and write every output once: the GPUs split the
 // work by slice, or by the owner of the result. In an exchange each GPU fetches the blocks that its
 // ranks receive, reading once a block that several of them want.
-#include <string>
-
-#include "base/error.h"
 #include "plan/algorithms.h"
+#include "plan/matching.h"
 
 namespace rondo::plan {
 namespace {
@@ -40,30 +38,6 @@ void reduce_own_blocks(Round& round, int gpu) {
   }
 }
 
-[[noreturn]] void throw_mismatch(int rank, const BlockShape& output, uint64_t sent) {
-  throw Error(ErrorKind::kMismatch, "rank " + std::to_string(rank) + " expects " +
-                                        std::to_string(output.bytes) + " bytes from rank " +
-                                        std::to_string(output.peer) + ", which sends " +
-                                        std::to_string(sent));
-}
-
-// The index of the input that `output` of `rank` comes from.
-size_t source_of(const CallShape& call, int rank, const BlockShape& output) {
-  if (output.peer < 0 || output.peer >= call.size()) throw_mismatch(rank, output, 0);
-  const Span<const BlockShape> inputs = call[output.peer].inputs;
-  // Starting at this rank's own position finds the block at once in all but neighbourhood calls.
-  size_t index = static_cast<size_t>(rank) < inputs.size() ? static_cast<size_t>(rank) : 0;
-  for (size_t tried = 0; tried < inputs.size(); ++tried) {
-    const BlockShape& input = inputs[index];
-    if (input.peer == kEveryPeer || (input.peer == rank && input.tag == output.tag)) {
-      if (input.bytes != output.bytes) throw_mismatch(rank, output, input.bytes);
-      return index;
-    }
-    if (++index == inputs.size()) index = 0;
-  }
-  throw_mismatch(rank, output, 0);
-}
-
 bool sends_one_block_to_all(const RankShape& rank) {
   return rank.inputs.size() == 1 && rank.inputs[0].peer == kEveryPeer;
 }
@@ -92,7 +66,9 @@ void exchange(Round& round, int gpu) {
     for (size_t block = 0; block < outputs.size(); ++block) {
       const BlockShape& output = outputs[block];
       if (output.bytes == 0) continue;
-      const size_t source = source_of(call, rank, output);
+      const bool has_sender = output.peer >= 0 && output.peer < call.size();
+      const size_t source = matching_input(
+          has_sender ? call[output.peer].inputs : Span<const BlockShape>(), rank, output);
       if (sends_one_block_to_all(call[output.peer])) continue;
       round.move(round.window_of(output));
       round.from_input(output.peer, source);

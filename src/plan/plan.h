@@ -3,6 +3,9 @@
 // A plan is a list of stages, taken in order. A stage waits until peers have reached given ticks,
 // does moves that are independent of each other, and once they are complete raises this rank's own
 // tick. Ticks only grow, so reaching one implies all earlier ones.
+//
+// A plan that uses the network also has a list of sends and one of receives. Each is started in
+// order, once so many stages are complete; and a stage waits for so many of each.
 #pragma once
 
 #include <cstdint>
@@ -19,9 +22,9 @@ constexpr Tick kFinished = Tick{1} << 62;
 // The most sources plus destinations that one move may have.
 constexpr unsigned kMaxOperands = 192;
 
-enum class Space : uint8_t { kInput, kOutput, kScratch };
+enum class Space : uint8_t { kInput, kOutput, kScratch, kWire };
 
-// A position in the packed bytes of a rank's block, or in its scratch (one block).
+// A position in the packed bytes of a rank's block, in its scratch (one block), or in a wire slot.
 struct Operand {
   int32_t rank;
   Space space;
@@ -53,6 +56,15 @@ struct Stage {
   uint32_t first_move;
   uint32_t moves;
   Tick tick;
+  uint32_t receives = 0;
+  uint32_t sends = 0;
+};
+
+struct Transfer {
+  uint64_t bytes;
+  int32_t peer;
+  uint32_t slot;
+  uint32_t after_stages;
 };
 
 // Cleared and refilled from call to call, so that planning does not allocate.
@@ -61,12 +73,20 @@ struct Plan {
   std::vector<Wait> waits;
   std::vector<Move> moves;
   std::vector<Operand> operands;
+  std::vector<Transfer> receives;
+  std::vector<Transfer> sends;
+  uint32_t slots = 0;
+  uint64_t slot_bytes = 0;
 
   void clear() {
     stages.clear();
     waits.clear();
     moves.clear();
     operands.clear();
+    receives.clear();
+    sends.clear();
+    slots = 0;
+    slot_bytes = 0;
   }
   Span<const Wait> waits_of(const Stage& stage) const {
     return {waits.data() + stage.first_wait, stage.waits};

@@ -5,27 +5,12 @@
 // start from 1; this class redirects to scratch and keeps the rounds' ticks apart.
 #pragma once
 
-#include <algorithm>
-
 #include "plan/plan.h"
+#include "plan/range.h"
 #include "plan/shape.h"
 #include "plan/topology.h"
 
 namespace rondo::plan {
-
-// Byte offsets in a block. Every cut is a multiple of 16, so that none splits an element.
-struct Range {
-  uint64_t begin;
-  uint64_t end;
-
-  uint64_t bytes() const { return end - begin; }
-  // The index-th of `parts` nearly equal parts; the last ones of a small range are empty.
-  Range part(uint64_t index, uint64_t parts) const {
-    constexpr uint64_t kGrain = 256;
-    const uint64_t size = round_up(divide_up(bytes(), parts), kGrain);
-    return {std::min(begin + index * size, end), std::min(begin + (index + 1) * size, end)};
-  }
-};
 
 class Round {
  public:
@@ -39,7 +24,7 @@ class Round {
   const Topology& topology() const { return topology_; }
   // This round's part of a block.
   Range window_of(const BlockShape& block) const {
-    return {std::min(index_ * window_, block.bytes), std::min((index_ + 1) * window_, block.bytes)};
+    return Range{0, block.bytes}.chunk(index_, window_);
   }
 
   // Starts a stage, which raises `tick` when it is complete.

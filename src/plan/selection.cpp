@@ -7,16 +7,9 @@
 namespace rondo::plan {
 namespace {
 
-constexpr uint64_t kAnySize = UINT64_MAX;
+constexpr uint64_t kAnySize = Rule::kAnySize;
 
-struct Rule {
-  bool allreduce;
-  uint64_t up_to_bytes;
-  Algorithm algorithm;
-};
-
-// The first rule that fits and is not declined wins. Ring and tree need few links, so they serve
-// where not every GPU reaches every other.
+// Ring and tree need few links, so they serve where not every GPU reaches every other.
 constexpr Rule kRules[] = {
     {true, kAnySize, Algorithm::kFused},   {true, 32 << 10, Algorithm::kOneShot},
     {true, kAnySize, Algorithm::kTwoShot}, {true, 1 << 20, Algorithm::kTree},
@@ -63,6 +56,8 @@ size_t widest_move(Algorithm algorithm, const CallShape& call, const Topology& t
 }
 
 }  // namespace
+
+Span<const Rule> rules() { return {kRules, std::size(kRules)}; }
 
 Selection select(const CallShape& call, const Topology& topology, Algorithm forced) {
   const bool allreduce = call.pattern == Pattern::kAllreduce;

@@ -8,6 +8,17 @@
 
 namespace rondo::plan {
 
+struct Rule {
+  static constexpr uint64_t kAnySize = UINT64_MAX;
+
+  bool allreduce;
+  uint64_t up_to_bytes;
+  Algorithm algorithm;
+};
+
+// The first that fits and is not declined wins.
+Span<const Rule> rules();
+
 struct Selection {
   Algorithm algorithm = Algorithm::kAuto;
   Fallback declined = Fallback::kNone;  // why no rule applies

@@ -18,4 +18,13 @@ fault ipc SIMCUDA_BROKEN_PEERS=all --gpus 3
 fault kernels SIMCUDA_FAIL=cuModuleLoadData:error=NO_BINARY_FOR_GPU:rank=2 --gpus 3
 fault memory SIMCUDA_FAIL=cuMemAlloc:error=OUT_OF_MEMORY:rank=1 --gpus 1
 
+for fault in SIMCUDA_FAIL=cuIpcOpenMemHandle:rank=0 SIMCUDA_BROKEN_PEERS=all; do
+  gpus=3
+  if [[ $fault == SIMCUDA_FAIL* ]]; then gpus=1; fi
+  job 'NoIpc.*' -n 3 --gpus "$gpus" --env "$fault"
+  expect_lines 1 '^rondo:'
+done
+job 'NoIpc.*' -n 4 --gpus 1 --mca coll_rondo_test_nodes 2 --env SIMCUDA_FAIL=cuIpcOpenMemHandle:rank=1
+expect_lines 1 '^rondo:'
+
 job 'Fault.AllreduceUses*' -n 6 --gpus 4 --env SIMCUDA_PEERS=0+2,2+1,1+3,3+0

@@ -104,6 +104,7 @@ int run_tests() {
   all.listeners().Append(new JobListener);
   install_signal_handlers();
   require_filter_to_match();
+  find_nodes();
   const bool failed = RUN_ALL_TESTS() != 0 || all.test_to_run_count() == 0;
   arm_watchdog("after the tests");
   empty_pool();

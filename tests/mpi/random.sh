@@ -13,6 +13,7 @@ random_job() {
 
 random_job -n 4 --gpus 1
 random_job -n 4 --gpus 3 --mca coll_rondo_check 1
+random_job -n 5 --gpus 2 --mca coll_rondo_test_nodes 3 --mca coll_rondo_network_min_size 0
 if simulated; then
   random_job -n 5 --gpus 1 --mca coll_rondo_check 1 --mca coll_rondo_scratch_size 65536
   random_job -n 6 --gpus 4 --mca coll_rondo_scratch_size 65536

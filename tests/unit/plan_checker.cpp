@@ -1,17 +1,8 @@
 #include "plan_checker.h"
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace rondo::test {
-namespace {
-
-[[noreturn]] void fail(int rank, const std::string& what) {
-  throw std::logic_error("rank " + std::to_string(rank) + " " + what);
-}
-
-}  // namespace
-
 PlanChecker::PlanChecker(std::vector<RankMemory> memory, std::vector<plan::Plan> plans)
     : memory_(std::move(memory)),
       plans_(std::move(plans)),

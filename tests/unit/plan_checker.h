@@ -3,11 +3,14 @@
 // waits.
 #pragma once
 
+#include <algorithm>
+#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "plan/plan.h"
+#include "plan/shape.h"
 
 namespace rondo::test {
 
@@ -27,8 +30,20 @@ struct RankMemory {
   };
   std::vector<Block> inputs;
   std::vector<Block> outputs;
-  Block scratch{};
+  Block scratch{};  // behind all the others
+
+  void place(Span<const plan::BlockShape> blocks, uint64_t address, std::vector<Block>& into) {
+    for (const plan::BlockShape& block : blocks) {
+      into.push_back({address, block.bytes});
+      address += block.bytes;
+    }
+    scratch.address = std::max(scratch.address, address);
+  }
 };
+
+[[noreturn]] inline void fail(int rank, const std::string& what) {
+  throw std::logic_error("rank " + std::to_string(rank) + " " + what);
+}
 
 class PlanChecker {
  public:

@@ -100,17 +100,13 @@ class Scenario {
     plan::RankShape shape{inputs_[rank], outputs_[rank]};
     shape.in_place = in_place_;
     RankMemory& own = memory.emplace_back();
-    const auto lay_out = [&](const std::vector<BlockShape>& blocks, uint64_t address, auto& into) {
-      for (const BlockShape& block : blocks) {
-        into.push_back({address, block.bytes});
-        address += block.bytes;
-        shape.largest_block = std::max(shape.largest_block, block.bytes);
-      }
-      own.scratch.address = std::max(own.scratch.address, address);
-    };
-    lay_out(inputs_[rank], 0, own.inputs);
+    own.place(shape.inputs, 0, own.inputs);
     const bool overlap = in_place_ && kind_ != Kind::kAllgather;
-    lay_out(outputs_[rank], overlap ? 0 : own.scratch.address, own.outputs);
+    own.place(shape.outputs, overlap ? 0 : own.scratch.address, own.outputs);
+    for (const auto& blocks : {shape.inputs, shape.outputs}) {
+      for (const BlockShape& block : blocks)
+        shape.largest_block = std::max(shape.largest_block, block.bytes);
+    }
     call.ranks.push_back(shape);
   }
 
@@ -146,7 +142,7 @@ std::vector<int> draw_gpus(std::mt19937& random, unsigned most_ranks) {
 }
 
 TEST(Plans, AreRightForRandomCalls) {
-  std::vector<int> used(static_cast<size_t>(Algorithm::kEnd));
+  std::vector<int> used(static_cast<size_t>(Algorithm::kDirect) + 1);
   for (unsigned seed = 0; seed < 3000; ++seed) {
     std::mt19937 random(seed);
     const auto kind = static_cast<Kind>(seed % 2 == 0 ? 0 : random() % 7);

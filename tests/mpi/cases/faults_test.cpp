@@ -139,7 +139,9 @@ TEST(Report, EveryDocumentedCounterExists) {
       "fallback_mixed fallback_operator fallback_datatype fallback_intercommunicator "
       "fallback_nodes fallback_shared_memory fallback_ipc fallback_kernels fallback_memory "
       "fallback_limit launches bytes_moved asks teams plans mappings_opened mappings_closed "
-      "layouts_built layouts_freed");
+      "layouts_built layouts_freed calls_network bytes_sent bytes_sent_gpudirect endpoints "
+      "registrations fallback_network algorithm_doubling algorithm_double_tree algorithm_node_ring "
+      "algorithm_node_tree algorithm_chain algorithm_pairwise algorithm_aggregated");
   for (std::string name; documented >> name;) {
     EXPECT_EQ(std::count(names.begin(), names.end(), name), 1) << name;
   }

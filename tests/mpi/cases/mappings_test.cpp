@@ -10,7 +10,7 @@
 namespace rondo::test {
 namespace {
 
-constexpr long kBytes = 256 * kKiB;
+constexpr long kSumBytes = 256 * kKiB;
 
 // Large enough that the driver does not pack several into one block.
 constexpr long kAllocationBytes = 2 * kMiB;
@@ -18,7 +18,7 @@ constexpr long kAllocationBytes = 2 * kMiB;
 class Mappings : public testing::Test {
  protected:
   void sum_in(const Allocation& memory, int round) const {
-    check_sum(communicator_, {memory.data(), memory.data() + kBytes, kBytes}, round);
+    check_sum(communicator_, {memory.data(), memory.data() + kSumBytes, kSumBytes}, round);
   }
 
   const Communicator communicator_ = Communicator::everyone();
@@ -39,12 +39,12 @@ TEST_F(Mappings, OneRankFreesAndAllocatesAtTheSameAddress) {
 }
 
 TEST_F(Mappings, BuffersInOneAllocationShareOneMapping) {
-  const Allocation memory(8 * kBytes);
+  const Allocation memory(8 * kSumBytes);
   sum_in(memory, 0);
   const Meter meter;
   for (int round = 1; round < 8; ++round) {
-    char* send = memory.data() + (round * kBytes);
-    check_sum(communicator_, {send, send - kBytes, kBytes}, round);
+    char* send = memory.data() + (round * kSumBytes);
+    check_sum(communicator_, {send, send - kSumBytes, kSumBytes}, round);
   }
   expect_kernel_calls(meter, 7);
   expect_count(meter, "mappings_opened", 0);
@@ -64,8 +64,8 @@ TEST_F(Mappings, TheProgramHasTheSameHandleOpen) {
       must(cudaIpcOpenMemHandle(&theirs, handle, cudaIpcMemLazyEnablePeerAccess));
     sum_in(memory, round);
     if (world_rank() == 0) {
-      EXPECT_EQ(download<int>(static_cast<char*>(theirs) + kBytes, 4),
-                download<int>(memory.data() + kBytes, 4));
+      EXPECT_EQ(download<int>(static_cast<char*>(theirs) + kSumBytes, 4),
+                download<int>(memory.data() + kSumBytes, 4));
       must(cudaIpcCloseMemHandle(theirs));
     }
     sum_in(memory, round + 1);
@@ -78,7 +78,7 @@ TEST_F(Mappings, RoundsOfAllocateCallFreeLeaveNoneBehind) {
   const Meter meter;
   for (int round = 0; round < rounds; ++round) {
     const Allocation memory(kAllocationBytes);
-    check_sum(communicator_, {memory.data(), memory.data() + kBytes, 4 * kKiB}, round);
+    check_sum(communicator_, {memory.data(), memory.data() + kSumBytes, 4 * kKiB}, round);
   }
   expect_kernel_calls(meter, rounds);
   EXPECT_LE(still_open(meter), 4 * world_size());
@@ -146,7 +146,7 @@ TEST(MappingLimit, BoundsWhatStaysMappedBetweenCalls) {
   for (int round = 0; round < 2 * kAllocations; ++round) {
     if (round < kAllocations) kept.emplace_back(kAllocationBytes);
     char* memory = kept[round % kAllocations].data();
-    check_sum(communicator, {memory, memory + kBytes, kBytes}, round);
+    check_sum(communicator, {memory, memory + kSumBytes, kSumBytes}, round);
     EXPECT_LE(still_open(meter), std::stol(parameter("mapping_limit")) / kAllocationBytes);
   }
   expect_kernel_calls(meter, 2L * kAllocations);
@@ -155,10 +155,10 @@ TEST(MappingLimit, BoundsWhatStaysMappedBetweenCalls) {
 // For a job with coll_rondo_zero_copy=0.
 TEST(NoZeroCopy, TheProgramsMemoryIsNeverMapped) {
   const Communicator communicator = Communicator::everyone();
-  check(Call("Allreduce", Form::kBlocking, kBytes / 4), communicator);
+  check(Call("Allreduce", Form::kBlocking, kSumBytes / 4), communicator);
   const Allocation memory(kAllocationBytes);
   const Meter meter;
-  check_sum(communicator, {memory.data(), memory.data() + kBytes, kBytes}, 0);
+  check_sum(communicator, {memory.data(), memory.data() + kSumBytes, kSumBytes}, 0);
   expect_count(meter, "calls_scratch", 1);
   expect_count(meter, "mappings_opened", 0);
 }

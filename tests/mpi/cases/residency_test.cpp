@@ -68,7 +68,7 @@ TEST(Allocators, AVirtualChunkIsRemappedBetweenCalls) {
     (world_rank() % 2 == 0 ? send : receive).replace_second_chunk();
   }
   expect_kernel_calls(meter, 3);
-  expect_count(meter, "calls_scratch", 3);
+  expect_count(meter, communicator.share_a_node(0, 1) ? "calls_scratch" : "calls_network", 3);
 }
 
 TEST(Residency, AllOnTheHost) { check_all_with({kOnHost}); }

@@ -124,6 +124,12 @@ int Communicator::gpu_of(int rank) const {
   return group().members[rank] % std::max(visible_gpus(), 1);
 }
 
+bool Communicator::share_a_node(int rank, int other) const {
+  const std::string pretended = parameter("test_nodes");
+  return node_of(group().members[rank]) == node_of(group().members[other]) &&
+         (pretended.empty() || (rank - other) % std::stoi(pretended) == 0);
+}
+
 int Communicator::gpus() const {
   std::set<int> used;
   for (int rank = 0; rank < size(); ++rank) used.insert(gpu_of(rank));

@@ -36,6 +36,7 @@ class Communicator {
 
   // As Rondo counts them.
   [[nodiscard]] int gpu_of(int rank) const;
+  [[nodiscard]] bool share_a_node(int rank, int other) const;
   [[nodiscard]] int gpus() const;
   [[nodiscard]] bool is_lowest_on_its_gpu(int rank) const;
 

@@ -28,6 +28,13 @@ Whereabouts& whereabouts() {
   return instance;
 }
 
+using HostName = std::array<char, MPI_MAX_PROCESSOR_NAME>;
+
+std::vector<HostName>& host_names() {
+  static std::vector<HostName> names;
+  return names;
+}
+
 void print_whereabouts(const char* event) {
   const char* text = whereabouts().text.data();
   for (const char* part : {event, text}) {
@@ -63,6 +70,20 @@ int world_size() {
   int size = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   return size;
+}
+
+void find_nodes() {
+  HostName own{};
+  int length = 0;
+  must(MPI_Get_processor_name(own.data(), &length));
+  host_names().resize(world_size());
+  must(MPI_Allgather(own.data(), own.size(), MPI_CHAR, host_names().data(), own.size(), MPI_CHAR,
+                     MPI_COMM_WORLD));
+}
+
+int node_of(int world_rank) {
+  const std::vector<HostName>& names = host_names();
+  return static_cast<int>(std::find(names.begin(), names.end(), names[world_rank]) - names.begin());
 }
 
 std::string variable(const std::string& name) {

@@ -9,6 +9,11 @@ namespace rondo::test {
 int world_rank();
 int world_size();
 
+// All ranks must call this once, before node_of().
+void find_nodes();
+// The lowest rank of the job with the same host name.
+int node_of(int world_rank);
+
 // From the environment.
 std::string variable(const std::string& name);
 long setting(const char* name, long otherwise);

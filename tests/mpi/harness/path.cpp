@@ -1,5 +1,6 @@
 #include "harness/path.h"
 
+#include <algorithm>
 #include <set>
 
 #include "harness/job.h"
@@ -45,6 +46,20 @@ std::vector<std::string> possible_algorithms(const Call& call, std::size_t gpus)
   return {"one_shot", "two_shot", "ring", "tree"};
 }
 
+std::vector<std::string> possible_network_algorithms(const Call& call) {
+  const auto is = [&](const char* prefix) { return call.collective->name.rfind(prefix, 0) == 0; };
+  std::vector<std::string> names{"pairwise"};
+  if (is("Allreduce")) names = {"doubling", "double_tree", "node_ring"};
+  if (is("Allgather")) names = {"doubling", "node_ring"};
+  if (is("Bcast") || is("Reduce")) names = {"node_tree", "chain"};
+  if (is("Scan") || is("Exscan")) names = {"chain"};
+  // With these two, the first may be declined.
+  if (is("Reduce_scatter")) return {"double_tree", "node_ring"};
+  if (call.collective->name == "Alltoall") return {"aggregated", "pairwise"};
+  const std::string forced = parameter("network_algorithm");
+  return std::count(names.begin(), names.end(), forced) != 0 ? std::vector{forced} : names;
+}
+
 // Reasons to stage that hold wherever the buffers are.
 std::vector<std::string> obstacles(const Call& call, const Group& group) {
   const bool reduces = call.collective->reduces();
@@ -83,6 +98,8 @@ long total(const Meter& meter, const char* prefix, const std::vector<std::string
 std::string find_kernel_breach(const Promise& promise, const Meter& meter) {
   if (meter["calls_kernel"] != 1 || meter["calls_staged"] != 0) return "expected the kernel path";
   if (promise.needs_scratch && meter["calls_scratch"] != 1) return "expected scratch";
+  if ((meter["calls_network"] == 1) != promise.crosses_nodes)
+    return "expected UCX between nodes only";
   if (meter["algorithm_"] != 1 || total(meter, "algorithm_", promise.algorithms) != 1) {
     return "expected an algorithm such as " + promise.algorithms[0];
   }
@@ -120,7 +137,7 @@ struct Circumstances {
   Residency mine;
   Residency all;
   bool must_stage = false;
-  bool may_be_dormant = false;
+  bool may_stage_unasked = false;
 };
 
 Path path_for(const Call& call, const Group& group, const Circumstances& now) {
@@ -133,10 +150,10 @@ Path path_for(const Call& call, const Group& group, const Circumstances& now) {
   if (!now.mine.device) {
     // A persistent request on host buffers is Open MPI's own, and its starts pass Rondo by.
     const bool passes_by = now.all.host && call.form == Form::kPersistent;
-    if (passes_by || now.all.idle_on_host || now.may_be_dormant || per_edge) return Path::kAny;
+    if (passes_by || now.all.idle_on_host || now.may_stage_unasked || per_edge) return Path::kAny;
   }
   if (now.all.host) return is_partial(*call.collective) ? Path::kKernelOrStaged : Path::kStaged;
-  return now.may_be_dormant || now.all.idle_on_host ? Path::kKernelOrStaged : Path::kKernel;
+  return now.may_stage_unasked || now.all.idle_on_host ? Path::kKernelOrStaged : Path::kKernel;
 }
 
 }  // namespace
@@ -150,22 +167,30 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
 
   Circumstances now;
   now.mine.add(call, communicator, communicator.rank());
-  for (const int rank : ranks_involved(call, communicator)) now.all.add(call, communicator, rank);
+  for (const int rank : ranks_involved(call, communicator)) {
+    now.all.add(call, communicator, rank);
+    promise.crosses_nodes =
+        promise.crosses_nodes || !communicator.share_a_node(rank, communicator.rank());
+  }
+  const bool may_be_too_small = promise.crosses_nodes && parameter("network_min_size") != "0";
   now.must_stage = !promise.reasons.empty() || looks_internal(call);
-  now.may_be_dormant = !alone && communicator.may_be_dormant(collective);
+  const bool may_be_dormant = !alone && communicator.may_be_dormant(collective);
+  now.may_stage_unasked = may_be_dormant || may_be_too_small;
 
   promise.path = path_for(call, group, now);
   promise.lacks_device_data = !now.all.device || moves_nothing(call, group);
-  promise.algorithms = possible_algorithms(call, now.all.gpus.size());
+  promise.algorithms = promise.crosses_nodes ? possible_network_algorithms(call)
+                                             : possible_algorithms(call, now.all.gpus.size());
   if (now.all.host || now.all.idle_on_host) promise.reasons.emplace_back("mixed");
-  if (now.may_be_dormant) promise.reasons.emplace_back("dormant");
+  if (may_be_dormant) promise.reasons.emplace_back("dormant");
+  if (may_be_too_small) promise.reasons.emplace_back("nodes");
   if (looks_internal(call)) promise.reasons.clear();
   promise.needs_scratch =
-      group.size() > 1 && !alone &&
+      group.size() > 1 && !alone && !promise.crosses_nodes &&
       ((now.all.unreachable && !is_partial(collective)) || overwrites_its_input(call));
 
   const bool stays_in_rondo = !now.must_stage && !promise.lacks_device_data && !now.all.host &&
-                              !now.all.idle_on_host && !now.may_be_dormant;
+                              !now.all.idle_on_host && !now.may_stage_unasked;
   promise.open_mpi_gets_it_wrong =
       (host_only() || !stays_in_rondo) && open_mpi_gets_wrong(call, group);
   return promise;

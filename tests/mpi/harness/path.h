@@ -24,6 +24,7 @@ struct Promise {
   Path path = Path::kAny;
   bool lacks_device_data = false;  // on every rank
   bool needs_scratch = false;
+  bool crosses_nodes = false;
   std::vector<std::string> algorithms;  // one of these counters moves on the kernel path
   std::vector<std::string> reasons;     // one of these on the staged path; if empty, any
 

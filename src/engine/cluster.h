@@ -1,0 +1,36 @@
+// A communicator's ranks by node, and those of them that this one has met over UCX.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "net/worker.h"
+#include "plan/network/node_map.h"
+
+namespace rondo::engine {
+
+class Cluster {
+ public:
+  Cluster(int own_rank, const std::vector<int>& leader_of_rank)
+      : rank(own_rank), nested_(leader_of_rank) {}
+
+  const plan::NodeMap& nodes(bool flat) {
+    if (flat && !flat_) flat_ = nested_.flattened();
+    return flat ? *flat_ : nested_;
+  }
+
+  const int rank;
+  // A rank is here exactly if this one is in its table, so both know when to swap addresses. Null
+  // if they could not connect.
+  std::unordered_map<int, net::Endpoint*> endpoints;
+  // Why UCX is no longer tried. The next vote tells the other ranks.
+  std::string breakdown;
+  // After a failure of IPC, so many calls take the flat layout at once. The same on every rank.
+  unsigned flat_calls = 0;
+
+ private:
+  plan::NodeMap nested_;
+  std::optional<plan::NodeMap> flat_;
+};
+
+}  // namespace rondo::engine

@@ -1,0 +1,72 @@
+#include "engine/network.h"
+
+#include "base/log.h"
+#include "engine/progress.h"
+#include "topo/machine.h"
+
+namespace rondo::engine {
+
+Network::Network(cuda::Context& context, const std::string& nic)
+    : worker_(nic),
+      // Without RDMA, UCX would itself copy GPU memory through the host, in small pieces.
+      gpudirect_(worker_.supports_cuda() &&
+                 (parameters.gpudirect == 1 || (parameters.gpudirect == -1 && !nic.empty()))),
+      last_context_(context.weak_from_this()) {
+  if (!verbose(1)) return;
+  say(std::string("opened UCX, to send from ") + (gpudirect_ ? "GPU" : "pinned host") + " memory" +
+      (nic.empty() ? "" : "; the nearest NIC is " + nic));
+}
+
+Network& Network::open(cuda::Context& context) {
+  if (!exists()) {
+    // UCX's CUDA transports adopt the current context.
+    const cuda::Scope scope(context);
+    const auto gpu = context.address();
+    instance_ = new Network(context, gpu ? topo::Machine::here().nic_for(*gpu) : "");
+    enlist();
+  }
+  return *instance_;
+}
+
+void Network::linger() {
+  Network* const network = instance_;
+  if (network == nullptr) return;
+  std::optional<cuda::Scope> scope;
+  const auto context = network->gpudirect_ ? network->last_context_.lock() : nullptr;
+  if (context && context->alive()) scope.emplace(*context);
+  network->worker_.progress();
+}
+
+void Network::shut_down() {
+  Network* const network = instance_.exchange(nullptr);
+  // UCX aborts the process if a worker is destroyed with a transfer that will never end.
+  if (network != nullptr && network->spoilt_.empty()) delete network;
+}
+
+std::unique_ptr<WireBuffer> Network::take(cuda::Context& context, uint64_t bytes) {
+  last_context_ = context.weak_from_this();
+  // Few distinct sizes, so that buffers are reused.
+  constexpr uint64_t kHugePage = uint64_t{2} << 20;
+  uint64_t size = uint64_t{64} << 10;
+  while (size < bytes) size += size < 8 * kHugePage ? size : kHugePage;
+  for (auto buffer = idle_.rbegin(); buffer != idle_.rend(); ++buffer) {
+    if ((*buffer)->bytes() != size || &(*buffer)->context() != &context) continue;
+    std::unique_ptr<WireBuffer> found = std::move(*buffer);
+    idle_.erase(std::next(buffer).base());
+    return found;
+  }
+  return std::make_unique<WireBuffer>(context, worker_, size, gpudirect_);
+}
+
+void Network::give_back(std::unique_ptr<WireBuffer> buffer) {
+  constexpr uint64_t kMostIdleBytes = uint64_t{64} << 20;
+  idle_.push_back(std::move(buffer));
+  uint64_t bytes = 0;
+  for (const auto& idle : idle_) bytes += idle->bytes();
+  while (bytes > kMostIdleBytes && idle_.size() > 1) {
+    bytes -= idle_.front()->bytes();
+    idle_.erase(idle_.begin());
+  }
+}
+
+}  // namespace rondo::engine

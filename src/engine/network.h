@@ -1,0 +1,41 @@
+// This process's use of UCX: one worker and a pool of wire buffers, for all communicators. It comes
+// into being with the first call that sends. Everything but exists() needs the engine's lock.
+#pragma once
+
+#include <atomic>
+
+#include "engine/wire_buffer.h"
+
+namespace rondo::engine {
+
+class Network {
+ public:
+  // The first context decides the NIC. Throws Declined.
+  static Network& open(cuda::Context& context);
+  static bool exists() { return instance_.load(std::memory_order_relaxed) != nullptr; }
+  // Lets UCX, if it is in use, finish what it owes to peers.
+  static void linger();
+  static void shut_down();
+
+  net::Worker& worker() { return worker_; }
+  bool gpudirect() const { return gpudirect_; }
+
+  // Needs the context to be current. Throws Declined.
+  std::unique_ptr<WireBuffer> take(cuda::Context& context, uint64_t bytes);
+  void give_back(std::unique_ptr<WireBuffer> buffer);
+  // For a buffer that UCX may still write to.
+  void quarantine(std::unique_ptr<WireBuffer> buffer) { spoilt_.push_back(std::move(buffer)); }
+
+ private:
+  Network(cuda::Context& context, const std::string& nic);
+
+  static inline std::atomic<Network*> instance_{nullptr};
+
+  net::Worker worker_;
+  bool gpudirect_;
+  std::weak_ptr<cuda::Context> last_context_;
+  std::vector<std::unique_ptr<WireBuffer>> idle_;  // oldest first
+  std::vector<std::unique_ptr<WireBuffer>> spoilt_;
+};
+
+}  // namespace rondo::engine

@@ -1,0 +1,197 @@
+#include "net/worker.h"
+
+#include <unistd.h>
+
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "base/counters.h"
+#include "base/parameters.h"
+#include "base/random.h"
+#include "net/ucx.h"
+
+namespace rondo::net {
+namespace {
+
+// An address is these words, then UCX's own.
+enum : size_t { kProcess, kHost, kPreamble };
+
+constexpr ucp_tag_t kWholeTag = ~ucp_tag_t{0};
+
+uint64_t host_digest() {
+  char name[HOST_NAME_MAX + 1] = "";
+  gethostname(name, HOST_NAME_MAX);
+  return std::hash<std::string>()(name);
+}
+
+[[noreturn]] void fail(const char* what, ucs_status_t status) {
+  throw Error(ErrorKind::kNetwork, std::string(what) + ": " + ucx().ucs_status_string(status));
+}
+
+Request started(ucs_status_ptr_t result, const char* what) {
+  if (UCS_PTR_IS_ERR(result)) fail(what, UCS_PTR_STATUS(result));
+  return result;
+}
+
+ucp_request_param_t parameters_for(const Memory& memory) {
+  ucp_request_param_t fields{};
+  fields.op_attr_mask = UCP_OP_ATTR_FIELD_MEMORY_TYPE;
+  fields.memory_type = memory.on_device ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST;
+#if UCP_API_VERSION >= UCP_VERSION(1, 14)
+  // Earlier versions find the registration in their cache.
+  fields.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
+  fields.memh = memory.registration;
+#endif
+  return fields;
+}
+
+void note_failure(void* endpoint, ucp_ep_h /*handle*/, ucs_status_t status) {
+  static_cast<Endpoint*>(endpoint)->failure = ucx().ucs_status_string(status);
+}
+
+}  // namespace
+
+Worker::Worker(const std::string& nic)
+    : context_(nullptr, ucx().ucp_cleanup), worker_(nullptr, ucx().ucp_worker_destroy) {
+  create_context(nic);
+  ucp_worker_params_t fields{};
+  fields.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
+  fields.thread_mode = UCS_THREAD_MODE_SERIALIZED;
+  ucp_worker_h worker = nullptr;
+  RONDO_UCX_OR_DECLINE(ucp_worker_create, context_.get(), &fields, &worker);
+  worker_.reset(worker);
+
+  ucp_address_t* address = nullptr;
+  size_t bytes = 0;
+  RONDO_UCX_OR_DECLINE(ucp_worker_get_address, worker, &address, &bytes);
+  address_ = {random_token(), host_digest()};
+  address_.resize(kPreamble + divide_up(bytes, sizeof(uint64_t)));
+  std::memcpy(&address_[kPreamble], address, bytes);
+  ucx().ucp_worker_release_address(worker, address);
+  if (address_.size() > kMostAddressWords) {
+    throw Declined(Fallback::k_network, "its address has " + std::to_string(bytes) +
+                                            " bytes; name fewer devices in UCX_NET_DEVICES");
+  }
+}
+
+void Worker::create_context(const std::string& nic) {
+  ucp_config_t* read = nullptr;
+  // With a prefix, RONDO_UCX_* overrides UCX_* for this context alone.
+  RONDO_UCX_OR_DECLINE(ucp_config_read, "RONDO", nullptr, &read);
+  const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t*)> config(read,
+                                                                      ucx().ucp_config_release);
+  if (!nic.empty() && std::getenv("UCX_NET_DEVICES") == nullptr &&
+      std::getenv("RONDO_UCX_NET_DEVICES") == nullptr) {
+    RONDO_UCX_OR_DECLINE(ucp_config_modify, read, "NET_DEVICES", nic.c_str());
+  }
+  ucp_params_t fields{};
+  fields.field_mask = UCP_PARAM_FIELD_FEATURES;
+  fields.features = UCP_FEATURE_TAG;
+  ucp_context_h context = nullptr;
+  RONDO_UCX_OR_DECLINE(ucp_init_version, UCP_API_MAJOR, UCP_API_MINOR, &fields, read, &context);
+  context_.reset(context);
+
+  ucp_context_attr_t attributes{};
+  attributes.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES;
+  RONDO_UCX_OR_DECLINE(ucp_context_query, context, &attributes);
+  supports_cuda_ = (attributes.memory_types >> UCS_MEMORY_TYPE_CUDA & 1) != 0;
+}
+
+Endpoint& Worker::connect(Span<const uint64_t> address) {
+  Endpoint& endpoint = endpoints_[address[kProcess]];
+  if (endpoint.failure != nullptr) throw Declined(Fallback::k_network, endpoint.failure);
+  if (endpoint.handle != nullptr) return endpoint;
+  ucp_ep_params_t fields{};
+  fields.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
+  fields.address = reinterpret_cast<const ucp_address_t*>(&address[kPreamble]);
+  // Reports of failure would rule out UCX's shared memory, and inside a host no link can fail.
+  if (address[kHost] != address_[kHost] || parameters.test_nodes != 0) {
+    fields.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+    fields.err_mode = UCP_ERR_HANDLING_MODE_PEER;
+    fields.err_handler = {note_failure, &endpoint};
+  }
+  ucp_ep_h handle = nullptr;
+  RONDO_UCX_OR_DECLINE(ucp_ep_create, worker_.get(), &fields, &handle);
+  endpoint.handle = handle;
+  counters.endpoints.add();
+  return endpoint;
+}
+
+Memory Worker::register_memory(void* data, size_t bytes, bool on_device) {
+  ucp_mem_map_params_t fields{};
+  fields.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                      UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE;
+  fields.address = data;
+  fields.length = bytes;
+  fields.memory_type = on_device ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST;
+  Memory memory{data, bytes, nullptr, on_device};
+  RONDO_UCX_OR_DECLINE(ucp_mem_map, context_.get(), &fields, &memory.registration);
+  counters.registrations.add();
+  return memory;
+}
+
+void Worker::deregister(const Memory& memory) {
+  ucx().ucp_mem_unmap(context_.get(), memory.registration);
+}
+
+Request Worker::send(const Endpoint& endpoint, Tag tag, const Memory& memory) {
+  const ucp_request_param_t fields = parameters_for(memory);
+  counters.bytes_sent.add(memory.bytes);
+  if (memory.on_device) counters.bytes_sent_gpudirect.add(memory.bytes);
+  return started(ucx().ucp_tag_send_nbx(endpoint.handle, memory.data, memory.bytes, tag, &fields),
+                 "a send");
+}
+
+Request Worker::receive(Tag tag, const Memory& memory) {
+  ucp_request_param_t fields = parameters_for(memory);
+  // Only a request tells how much arrived.
+  fields.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
+  return started(
+      ucx().ucp_tag_recv_nbx(worker_.get(), memory.data, memory.bytes, tag, kWholeTag, &fields),
+      "a receive");
+}
+
+bool Worker::test_send(Request& request) {
+  if (request == nullptr) return true;
+  const ucs_status_t status = ucx().ucp_request_check_status(request);
+  if (status == UCS_INPROGRESS) return false;
+  ucx().ucp_request_free(std::exchange(request, nullptr));
+  if (status != UCS_OK) fail("a send", status);
+  return true;
+}
+
+bool Worker::test_receive(Request& request, size_t bytes) {
+  ucp_tag_recv_info_t arrived{};
+  const ucs_status_t status = ucx().ucp_tag_recv_request_test(request, &arrived);
+  if (status == UCS_INPROGRESS) return false;
+  ucx().ucp_request_free(std::exchange(request, nullptr));
+  if (status == UCS_ERR_MESSAGE_TRUNCATED || (status == UCS_OK && arrived.length != bytes)) {
+    throw Error(ErrorKind::kMismatch, "a block is not of the size that its sender gives");
+  }
+  if (status != UCS_OK) fail("a receive", status);
+  return true;
+}
+
+void Worker::signal(const Endpoint& endpoint, Tag tag) {
+  if (endpoint.failure != nullptr) return;
+  const ucp_request_param_t fields{};
+  ucs_status_ptr_t request = ucx().ucp_tag_send_nbx(endpoint.handle, nullptr, 0, tag, &fields);
+  if (UCS_PTR_IS_PTR(request)) ucx().ucp_request_free(request);
+}
+
+bool Worker::signalled(Tag tag) {
+  ucp_tag_recv_info_t found{};
+  return ucx().ucp_tag_probe_nb(worker_.get(), tag, kWholeTag, 0, &found) != nullptr;
+}
+
+void Worker::abandon(Request& request) {
+  if (request == nullptr) return;
+  ucx().ucp_request_cancel(worker_.get(), request);
+  ucx().ucp_request_free(std::exchange(request, nullptr));
+}
+
+bool Worker::progress() { return ucx().ucp_worker_progress(worker_.get()) != 0; }
+
+}  // namespace rondo::net

@@ -1,0 +1,80 @@
+// Rondo's own UCX context and worker, whichever PML Open MPI uses. One thread may use them at a
+// time.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/span.h"
+
+struct ucp_context;
+struct ucp_ep;
+struct ucp_mem;
+struct ucp_worker;
+
+namespace rondo::net {
+
+// Messages with one tag arrive in the order in which they were sent.
+using Tag = uint64_t;
+
+struct Endpoint {
+  ucp_ep* handle = nullptr;
+  const char* failure = nullptr;  // UCX's word for it, once the peer or the link has died
+};
+
+// Registered memory, or a part of it.
+struct Memory {
+  void* data;
+  size_t bytes;
+  ucp_mem* registration;
+  bool on_device;
+};
+
+// A send or receive under way; null once it is complete.
+using Request = void*;
+
+class Worker {
+ public:
+  static constexpr size_t kMostAddressWords = 1024;
+
+  // `nic` is the one to use unless it is empty or UCX's settings name some. Throws Declined.
+  explicit Worker(const std::string& nic);
+
+  bool supports_cuda() const { return supports_cuda_; }
+  const std::vector<uint64_t>& address() const { return address_; }
+
+  // Both throw Declined. There is one endpoint for each peer, which lasts as long as the worker.
+  Endpoint& connect(Span<const uint64_t> address);
+  Memory register_memory(void* data, size_t bytes, bool on_device);
+  void deregister(const Memory& memory);
+
+  // These throw Error.
+  Request send(const Endpoint& endpoint, Tag tag, const Memory& memory);
+  Request receive(Tag tag, const Memory& memory);
+  static bool test_send(Request& request);
+  static bool test_receive(Request& request, size_t bytes);
+
+  // Sends an empty message, if that can be done.
+  void signal(const Endpoint& endpoint, Tag tag);
+  bool signalled(Tag tag);
+  // UCX may go on using the request's memory.
+  void abandon(Request& request);
+
+  // Returns whether anything happened.
+  bool progress();
+
+ private:
+  void create_context(const std::string& nic);
+
+  // Before the worker, which may report failures to them as it ends.
+  std::unordered_map<uint64_t, Endpoint> endpoints_;
+  std::unique_ptr<ucp_context, void (*)(ucp_context*)> context_;
+  std::unique_ptr<ucp_worker, void (*)(ucp_worker*)> worker_;
+  bool supports_cuda_ = false;
+  std::vector<uint64_t> address_;
+};
+
+}  // namespace rondo::net

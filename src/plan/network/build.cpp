@@ -1,0 +1,51 @@
+#include "plan/network/build.h"
+
+#include "plan/network/algorithms.h"
+
+namespace rondo::plan {
+namespace {
+
+void plan_lane(Lane& lane, Algorithm algorithm) {
+  switch (algorithm) {
+    case Algorithm::kDoubling: return plan_doubling(lane);
+    case Algorithm::kDoubleTree: return plan_double_tree(lane);
+    case Algorithm::kNodeRing: return plan_node_ring(lane);
+    case Algorithm::kNodeTree: return plan_node_tree(lane);
+    default: return plan_chain(lane);
+  }
+}
+
+}  // namespace
+
+void build(const Site& site, Algorithm algorithm, Plan& plan) {
+  Wiring wiring(site, plan);
+  if (site.job.family() == Family::kScan) {
+    plan_scan(wiring);
+  } else if (algorithm == Algorithm::kPairwise) {
+    plan_pairwise(wiring);
+  } else if (algorithm == Algorithm::kAggregated) {
+    plan_aggregated(wiring);
+  } else {
+    const int lanes = lanes_for(site.job);
+    for (int index = 0; index < lanes; ++index) {
+      if (carrier_of(site.job.nodes, site.node(), index, lanes) != site.rank) continue;
+      Lane lane(wiring, index, lanes);
+      plan_lane(lane, algorithm);
+    }
+  }
+  wiring.finish();
+}
+
+std::vector<int> peers_of(const Plan& plan) {
+  std::vector<int> peers;
+  for (const auto* transfers : {&plan.sends, &plan.receives}) {
+    for (const Transfer& transfer : *transfers) {
+      if (peers.empty() || peers.back() != transfer.peer) peers.push_back(transfer.peer);
+    }
+  }
+  std::sort(peers.begin(), peers.end());
+  peers.erase(std::unique(peers.begin(), peers.end()), peers.end());
+  return peers;
+}
+
+}  // namespace rondo::plan

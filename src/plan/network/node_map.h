@@ -1,0 +1,43 @@
+// Which ranks share a node. Nodes are numbered by their lowest ranks.
+#pragma once
+
+#include <vector>
+
+#include "base/span.h"
+
+namespace rondo::plan {
+
+class NodeMap {
+ public:
+  // Ranks with the same label, which is below their number, share a node.
+  explicit NodeMap(const std::vector<int>& label_of_rank);
+  // The same ranks, each counted as a node. Those of a real node stay neighbours.
+  NodeMap flattened() const;
+
+  int nodes() const { return static_cast<int>(first_.size()) - 1; }
+  int ranks() const { return static_cast<int>(order_.size()); }
+  int node_of(int rank) const { return node_of_[static_cast<size_t>(rank)]; }
+  Span<const int> ranks_on(int node) const {
+    return {order_.data() + first_on(node), first_on(node + 1) - first_on(node)};
+  }
+  // A rank's place among those of its node.
+  size_t index_of(int rank) const {
+    return position_[static_cast<size_t>(rank)] - first_on(node_of(rank));
+  }
+  // All ranks, node by node, and where in that order a node begins.
+  Span<const int> order() const { return order_; }
+  size_t first_on(int node) const { return first_[static_cast<size_t>(node)]; }
+
+  size_t fewest_on_a_node() const { return fewest_; }
+  size_t most_on_a_node() const { return most_; }
+
+ private:
+  std::vector<int> node_of_;
+  std::vector<int> order_;
+  std::vector<size_t> position_;
+  std::vector<size_t> first_;
+  size_t fewest_ = SIZE_MAX;
+  size_t most_ = 0;
+};
+
+}  // namespace rondo::plan

@@ -1,0 +1,68 @@
+// Ring of nodes: each sends only to the next. Every node owns a share of the data. A share is
+// reduced on its way round to its owner (Reduce_scatter), copied round from there (Allgather), or
+// both (Allreduce). Each phase takes nodes - 1 steps and sends (nodes - 1) / nodes of the message,
+// which no algorithm can better.
+//
+// Shares are cut into windows, and several windows go round together, so that a node reduces one
+// while it sends and receives others.
+#include "plan/network/algorithms.h"
+
+namespace rondo::plan {
+namespace {
+
+constexpr uint64_t kWindowsTogether = Wiring::kWindow / 2;
+
+class Ring {
+ public:
+  explicit Ring(Lane& lane)
+      : lane_(lane),
+        nodes_(lane.nodes()),
+        turn_(lane.family() == Family::kAllgather ? 0 : nodes_ - 1),
+        last_(lane.family() == Family::kReduceScatter ? turn_ : turn_ + nodes_ - 1) {
+    uint64_t largest = 0;
+    for (int node = 0; node < nodes_; ++node) largest = std::max(largest, share_of(node).bytes());
+    size_ = lane.job().chunk_for(largest, 2 * kWindowsTogether);
+    windows_ = divide_up(largest, size_);
+  }
+
+  // A window's last step only receives and another's first only sends, so they go side by side.
+  void plan() {
+    for (uint64_t first = 0; first < windows_ + kWindowsTogether; first += kWindowsTogether) {
+      for (int step = 0; step < last_; ++step) {
+        for (uint64_t window = first; window < first + kWindowsTogether; ++window) {
+          hop(step, window);
+          if (step == 0 && first != 0) hop(last_, window - kWindowsTogether);
+        }
+      }
+    }
+  }
+
+ private:
+  Range share_of(int node) const {
+    if (lane_.family() != Family::kAllreduce) return lane_.slice_of_nodes(node, node + 1);
+    return lane_.slice().part(static_cast<uint64_t>(node), static_cast<uint64_t>(nodes_));
+  }
+
+  void hop(int step, uint64_t window) {
+    const int node = lane_.node();
+    const int owner = (node + nodes_ + turn_ - step) % nodes_;
+    lane_.hop(share_of(owner).chunk(window, size_),
+              {step == 0 ? kNobody : (node + nodes_ - 1) % nodes_,
+               step <= turn_ ? Adds::kInputs : Adds::kNothing,
+               step >= turn_ ? Keeps::kOutputs : Keeps::kNothing,
+               step == last_ ? kNobody : (node + 1) % nodes_});
+  }
+
+  Lane& lane_;
+  int nodes_;
+  int turn_;  // the step at which a share is with its owner
+  int last_;
+  uint64_t size_ = 0;
+  uint64_t windows_ = 0;
+};
+
+}  // namespace
+
+void plan_node_ring(Lane& lane) { Ring(lane).plan(); }
+
+}  // namespace rondo::plan

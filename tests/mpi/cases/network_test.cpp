@@ -1,0 +1,143 @@
+// What is particular to calls over UCX. Each suite needs a job of a particular kind.
+
+#include <gtest/gtest.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <csignal>
+#include <set>
+
+#include "harness/check.h"
+
+namespace rondo::test {
+namespace {
+
+// 1 MiB, which is past the default of coll_rondo_network_min_size.
+constexpr int kLargeCount = 1 << 18;
+
+long total_of_all_ranks(long value) {
+  must(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD));
+  return value;
+}
+
+long count_nodes(const Communicator& communicator) {
+  bool leads = true;
+  for (int lower = 0; lower < communicator.rank(); ++lower) {
+    leads = leads && !communicator.share_a_node(lower, communicator.rank());
+  }
+  return total_of_all_ranks(leads ? 1 : 0);
+}
+
+Meter check_over_ucx(const Call& call, const Communicator& communicator) {
+  Meter meter = check_data(call, communicator);
+  expect_kernel_calls(meter, 1);
+  expect_count(meter, "calls_network", 1);
+  return meter;
+}
+
+// For a job on several nodes with default settings, of which this is the first test.
+TEST(Nodes, SmallAndHostCallsLeaveUcxAlone) {
+  const Communicator communicator = Communicator::everyone();
+  const Meter meter;
+  Call on_host("Allreduce", Form::kBlocking, kLargeCount);
+  on_host.choices = {all_in(Memory::kHost)};
+  check_data(on_host, communicator);
+  for (const Form form : kForms) {
+    const Meter small = check_data(Call("Allreduce", form), communicator);
+    expect_count(small, "fallback_nodes", 1);
+    expect_count(small, "asks", 0);
+  }
+  for (const char* counter : {"teams", "endpoints", "registrations"})
+    expect_count(meter, counter, 0);
+}
+
+TEST(Nodes, ALargeAllreduceSendsNoMoreThanItMust) {
+  const Communicator communicator = Communicator::everyone();
+  const Meter meter = check_over_ucx(Call("Allreduce", Form::kBlocking, kLargeCount), communicator);
+  const long bytes = total_of_all_ranks(meter["bytes_sent"]);
+  EXPECT_EQ(bytes, 2 * (count_nodes(communicator) - 1) * kLargeCount * 4);
+  const long direct = setting("RONDO_TEST_GPUDIRECT", 0) != 0 ? bytes : 0;
+  EXPECT_EQ(total_of_all_ranks(meter["bytes_sent_gpudirect"]), direct);
+}
+
+TEST(Nodes, EndpointsAndRegistrationsServeLaterCallsAndCommunicators) {
+  const Call call("Allreduce", Form::kBlocking, kLargeCount);
+  check_over_ucx(call, Communicator::everyone());
+  const Meter meter = check_over_ucx(call, Communicator::everyone());
+  for (const char* counter : {"endpoints", "registrations"}) expect_count(meter, counter, 0);
+}
+
+TEST(Nodes, EveryCollectiveOfManyChunks) {
+  const Communicator plain = Communicator::everyone();
+  const Communicator graph = irregular_graph();
+  for (Call call : all_calls()) {
+    if (call.collective->route == Route::kLocal || call.form == Form::kNonblocking) continue;
+    call.count = 70001;
+    check_over_ucx(call, suitable(*call.collective, plain, graph));
+  }
+}
+
+// For a job on one node whose ranks cannot map each other's memory, or share any.
+TEST(NoIpc, LargeCallsRunOnKernelsOverUcx) {
+  const Communicator communicator = Communicator::everyone();
+  for (const Form form : kForms) {
+    for (const char* name : {"Allreduce", "Bcast", "Alltoallv", "Reduce_scatter", "Exscan"}) {
+      check_over_ucx(Call(name, form, 70001), communicator);
+    }
+  }
+}
+
+// For a job on several nodes, in which UCX fails on some rank.
+TEST(NoUcx, AllRanksStage) {
+  const Communicator communicator = Communicator::everyone();
+  for (const Form form : kForms) {
+    const Meter meter = check_data(Call("Allreduce", form, kLargeCount), communicator);
+    expect_count(meter, "fallback_network", 1);
+  }
+}
+
+std::set<int> tcp_connections() {
+  std::set<int> connections;
+  for (int descriptor = 0; descriptor < 1024; ++descriptor) {
+    sockaddr_storage peer{};
+    socklen_t length = sizeof(peer);
+    if (getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &length) == 0 &&
+        peer.ss_family == AF_INET) {
+      connections.insert(descriptor);
+    }
+  }
+  return connections;
+}
+
+// For a job on several nodes over TCP, of which this is the only test. One rank shuts its own
+// connections: those that were not there before Rondo first used UCX.
+TEST(BrokenLink, GivesAnErrorAndLaterCallsAreStaged) {
+  const Communicator communicator = Communicator::everyone();
+  Call on_host("Alltoall");
+  on_host.choices = {all_in(Memory::kHost)};
+  check_data(on_host, communicator);
+  must(MPI_Barrier(MPI_COMM_WORLD));
+  const std::set<int> of_open_mpi = tcp_connections();
+
+  Trial trial(Call("Allreduce", Form::kPersistent, kLargeCount), communicator);
+  EXPECT_EQ(trial.attempt(), MPI_SUCCESS);
+  trial.verify();
+  must(MPI_Barrier(MPI_COMM_WORLD));
+  for (const int connection : tcp_connections()) {
+    if (world_rank() == 0 && of_open_mpi.count(connection) == 0) shutdown(connection, SHUT_RDWR);
+  }
+  EXPECT_NE(trial.attempt(), MPI_SUCCESS);
+  const Meter meter = check_data(Call("Allreduce", Form::kBlocking, kLargeCount), communicator);
+  expect_count(meter, "fallback_network", 1);
+}
+
+// The script expects this job to fail, and not by its time limit.
+TEST(DeadPeer, EndsTheCall) {
+  Trial trial(Call("Allreduce", Form::kPersistent, kLargeCount), Communicator::everyone());
+  EXPECT_EQ(trial.attempt(), MPI_SUCCESS);
+  if (world_rank() == world_size() - 1) (void)raise(SIGKILL);
+  EXPECT_NE(trial.attempt(), MPI_SUCCESS);
+}
+
+}  // namespace
+}  // namespace rondo::test

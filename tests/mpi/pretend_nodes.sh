@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# The algorithms between nodes, over real UCX, with a node map that needs no namespaces.
+# shellcheck source=tests/mpi/jobs.sh
+source "$(dirname "$0")/jobs.sh"
+
+readonly any_size=(--mca coll_rondo_network_min_size 0)
+readonly short_chunks=(--mca coll_rondo_chunk_size 4096)
+
+job 'Nodes.*' -n 4 --gpus 1 --mca coll_rondo_test_nodes 2
+job 'Collectives.*:Neighborhood.*:Transpose.*:Residency.*:StreamOrder.*' -n 3 --gpus 2 \
+  --mca coll_rondo_test_nodes 2 "${any_size[@]}"
+job 'Mismatch.*:Strict.*' -n 3 --mca coll_rondo_test_nodes 2 --mca coll_rondo_strict 1
+
+for algorithm in doubling double_tree node_ring; do
+  job 'Allreduce.O*:Numerics.*:Collectives.OfLargeBlocks' -n 6 --gpus 2 "${any_size[@]}" \
+    "${short_chunks[@]}" --mca coll_rondo_test_nodes 3 --mca coll_rondo_network_algorithm "$algorithm"
+done
+job 'Collectives.OfLargeBlocks:DerivedTypes.InEveryCollective' -n 5 "${any_size[@]}" \
+  "${short_chunks[@]}" --mca coll_rondo_test_nodes 4 --mca coll_rondo_network_algorithm chain
+
+job 'NoUcx.*' -n 3 --mca coll_rondo_test_nodes 2 --env RONDO_UCX_TLS=self
+expect_lines 1 '^rondo: taking a slower path because UCX'
+job 'BrokenLink.*' -n 4 --mca coll_rondo_test_nodes 3 --env UCX_TLS=tcp,self
