@@ -67,6 +67,8 @@ AC_DEFUN([_RONDO_CUDA_ARCHS], [
   ])
   AC_MSG_RESULT([$rondo_cuda_archs])
 
+  AC_DEFINE_UNQUOTED([RONDO_CUDA_ARCHS], ["$rondo_cuda_archs"], [The GPUs that have kernels.])
+
   rondo_gencode=
   for rondo_arch in ${rondo_cuda_archs:-none}; do
     rondo_base_arch=${rondo_arch%[[af]]}

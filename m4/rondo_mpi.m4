@@ -27,6 +27,7 @@ Install Open MPI (Debian and Ubuntu: libopenmpi-dev), or give its prefix with --
 Give Open MPI's prefix with --with-mpi=DIR.])],
     [AC_MSG_ERROR([$MPICC belongs to Open MPI $rondo_ompi_version, and Rondo needs 4.1 or 5.0.
 Give the prefix of one of those with --with-mpi=DIR.])])
+  AC_DEFINE_UNQUOTED([RONDO_MPICC], ["$MPICC"], [The wrapper of the Open MPI that is built for.])
   AC_SUBST([OMPI_MAJOR], [${rondo_ompi_version%%.*}])
 
   rondo_mpi_bindir=$(dirname "$MPICC")

@@ -3,14 +3,6 @@
 # shellcheck source=tests/tools/common.sh
 source "$(dirname "$0")/common.sh"
 
-# refuses MESSAGE COMMAND...
-refuses() {
-  local status=0
-  "${@:2}" 2>"$work/errors" || status=$?
-  expect "status of ${*:2}" "$status" 2
-  expect "times that ${*:2} said '$1'" "$(grep -cF -- "$1" "$work/errors")" 1
-}
-
 refuses "unknown option --fast" "$bench" --fast
 refuses "unknown option -z" "$bench" --csv -zi
 refuses "--sizes needs a value" "$bench" --sizes

@@ -19,6 +19,14 @@ fail() {
 # expect WHAT FOUND WANTED
 expect() { [[ $2 == "$3" ]] || fail "$1: found '$2', wanted '$3'"; }
 
+# refuses MESSAGE COMMAND...
+refuses() {
+  local status=0
+  "${@:2}" 2>"$work/errors" || status=$?
+  expect "status of ${*:2}" "$status" 2
+  expect "times that ${*:2} said '$1'" "$(grep -cF -- "$1" "$work/errors")" 1
+}
+
 # run_bench RUN_MPI_OPTION... -- BENCH_OPTION...: a few calls for each row, into $csv.
 run_bench() {
   local launch=()

@@ -1,22 +1,16 @@
 #include "tools/bench/options.h"
 
-#include <getopt.h>
-
 #include <algorithm>
 #include <array>
 #include <climits>
 #include <set>
 
-#include "tools/bench/values.h"
+#include "tools/flags.h"
 
 namespace rondo::bench {
 namespace {
 
-template <class T>
-struct Named {
-  std::string_view name;
-  T value;
-};
+using namespace tools;
 
 constexpr std::array<Named<Form>, 3> kForms = {{{"blocking", Form::kBlocking},
                                                 {"nonblocking", Form::kNonblocking},
@@ -62,18 +56,10 @@ void set_sizes(Draft& draft, const char* text) {
   for (const std::string_view size : split_at_commas(text)) draft.sizes.push_back(parse_size(size));
 }
 
-struct Flag {
-  const char* name;
-  char letter;                // Zero if it has no short form.
-  std::string_view argument;  // Empty if it takes none; in brackets if it may be left out.
-  std::string_view help;
-  void (*set)(Draft& draft, const char* text);
-};
-
-const std::vector<Flag>& flags() {
+const std::vector<Flag<Draft>>& flags() {
   using Action = Options::Action;
   // clang-format off
-  static const std::vector<Flag> table = {
+  static const std::vector<Flag<Draft>> table = {
       {"collectives", 'c', "LIST", "names from --list, or all (allreduce)", set_collectives},
       {"forms", 'F', "LIST", "blocking, nonblocking, persistent, or all (blocking)", set_forms},
       {"buffers", 'B', "KIND", "device, host, or staged by hand (device)",
@@ -94,7 +80,7 @@ const std::vector<Flag>& flags() {
       {"in-place", 'i', "", "use MPI_IN_PLACE wherever MPI allows it",
        [](Draft& d, const char*) { d.in_place = true; }},
       {"time", 't', "SECONDS", "time to spend on the timed calls of each row (0.1)",
-       [](Draft& d, const char* text) { d.seconds_per_point = parse_seconds(text); }},
+       [](Draft& d, const char* text) { d.seconds_per_point = parse_positive(text, 3600, "a number of seconds"); }},
       {"iterations", 'n', "N", "most timed calls for each row (1000000)",
        [](Draft& d, const char* text) { d.most_iterations = parse_count(text, 1); }},
       {"warmup", 'w', "N", "most untimed calls before them (50)",
@@ -120,49 +106,6 @@ const std::vector<Flag>& flags() {
   };
   // clang-format on
   return table;
-}
-
-// What getopt_long returns for a flag.
-int code_of(const Flag& flag) {
-  return flag.letter != 0 ? flag.letter : UCHAR_MAX + 1 + static_cast<int>(&flag - flags().data());
-}
-
-const Flag* flag_with_code(int code) {
-  for (const Flag& flag : flags()) {
-    if (code_of(flag) == code) return &flag;
-  }
-  return nullptr;
-}
-
-void read_command_line(int argc, char** argv, Draft& draft) {
-  std::string letters = ":";
-  std::vector<option> names;
-  for (const Flag& flag : flags()) {
-    int argument = flag.argument.empty() ? no_argument : required_argument;
-    if (flag.argument.substr(0, 1) == "[") argument = optional_argument;
-    names.push_back({flag.name, argument, nullptr, code_of(flag)});
-    if (flag.letter != 0) letters.append(1, flag.letter).append(argument == no_argument ? "" : ":");
-  }
-  names.push_back({});
-
-  const auto next = [&] { return getopt_long(argc, argv, letters.c_str(), names.data(), nullptr); };
-  for (int code = next(); code != -1; code = next()) {
-    const Flag* const flag = flag_with_code(code);
-    if (flag == nullptr) {
-      // An unknown letter may be in the middle of a word, which getopt_long has then not passed.
-      const bool is_unknown_letter = optopt != 0 && flag_with_code(optopt) == nullptr;
-      const std::string word = is_unknown_letter ? std::string{'-', static_cast<char>(optopt)}
-                                                 : std::string(argv[optind - 1]);
-      throw UsageError(code == ':' ? word + " needs a value" : "unknown option " + word);
-    }
-    try {
-      flag->set(draft, optarg);
-    } catch (const UsageError& error) {
-      throw UsageError(std::string("--") + flag->name + ": " + error.what());
-    }
-    draft.given.insert(flag->name);
-  }
-  if (optind < argc) throw UsageError(std::string("unexpected argument ") + argv[optind]);
 }
 
 void forbid_together(const Draft& draft, const std::string& flag,
@@ -226,25 +169,19 @@ std::string_view name_of(Residency residency) {
 
 Options parse_options(int argc, char** argv) {
   Draft draft;
-  read_command_line(argc, argv, draft);
+  draft.given = read_command_line(argc, argv, flags(), draft);
   fill_in_defaults(draft);
   check_consistency(draft);
   return static_cast<const Options&>(draft);
 }
 
 std::string usage() {
-  constexpr size_t kHelpColumn = 26;
-  std::string text =
+  const std::string text =
       "Usage: mpirun -n RANKS rondo-bench [OPTION]...\n"
       "Times and checks MPI collectives on GPU buffers, with or without Rondo.\n"
       "A size is that of the larger of a rank's two buffers. Defaults are in parentheses.\n\n";
-  for (const Flag& flag : flags()) {
-    std::string line = flag.letter != 0 ? std::string("  -") + flag.letter + ", --" : "      --";
-    line.append(flag.name).append(flag.argument.substr(0, 1) == "[" ? "" : " ");
-    line.append(flag.argument).resize(kHelpColumn, ' ');
-    text.append(line).append(flag.help).append("\n");
-  }
-  return text + "\nTypes: " + names_in(types()) + "\nOperators: " + names_in(operators()) + "\n";
+  return text + describe(flags()) + "\nTypes: " + names_in(types()) +
+         "\nOperators: " + names_in(operators()) + "\n";
 }
 
 }  // namespace rondo::bench

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstddef>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "tools/bench/collectives.h"
 #include "tools/bench/data.h"
+#include "tools/values.h"
 
 namespace rondo::bench {
 
@@ -17,10 +17,7 @@ enum class Residency { kDevice, kHost, kStaged };
 std::string_view name_of(Form form);
 std::string_view name_of(Residency residency);
 
-// Something wrong with the command line, which every rank finds alike.
-class UsageError : public std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+using tools::UsageError;
 
 struct Options {
   enum class Action { kRun, kHelp, kList, kVersion };

@@ -1,10 +1,10 @@
-#include "tools/bench/values.h"
+#include "tools/values.h"
 
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
 
-namespace rondo::bench {
+namespace rondo::tools {
 namespace {
 
 [[noreturn]] void reject(std::string_view text, const std::string& expected) {
@@ -38,12 +38,12 @@ int parse_integer(std::string_view text, int least, int most) {
   return number;
 }
 
-double parse_seconds(const std::string& text) {
+double parse_positive(const std::string& text, int most, const std::string& what) {
   char* stop = nullptr;
-  const double seconds = std::strtod(text.c_str(), &stop);
-  const bool in_range = seconds > 0 && seconds <= 3600;
-  if (*stop != '\0' || !in_range) reject(text, "a number of seconds above 0 and up to 3600");
-  return seconds;
+  const double number = std::strtod(text.c_str(), &stop);
+  const bool in_range = number > 0 && number <= most;
+  if (*stop != '\0' || !in_range) reject(text, what + " above 0 and up to " + std::to_string(most));
+  return number;
 }
 
 size_t parse_size(std::string_view text) {
@@ -61,4 +61,4 @@ size_t parse_size(std::string_view text) {
   return number << shift;
 }
 
-}  // namespace rondo::bench
+}  // namespace rondo::tools

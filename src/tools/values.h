@@ -2,17 +2,27 @@
 #pragma once
 
 #include <cstddef>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "tools/bench/options.h"
+namespace rondo::tools {
 
-namespace rondo::bench {
+struct UsageError : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+template <class T>
+struct Named {
+  std::string_view name;
+  T value;
+};
 
 std::vector<std::string_view> split_at_commas(std::string_view text);
 int parse_integer(std::string_view text, int least, int most);
-double parse_seconds(const std::string& text);
+// `what` is its name in the message: "a number of seconds".
+double parse_positive(const std::string& text, int most, const std::string& what);
 
 // A positive number of bytes, with an optional binary suffix: 8, 64K, 256M, 2G.
 size_t parse_size(std::string_view text);
@@ -32,4 +42,4 @@ const auto& parse_name(std::string_view text, const Table& table) {
   throw UsageError("'" + std::string(text) + "' is not one of " + names_in(table));
 }
 
-}  // namespace rondo::bench
+}  // namespace rondo::tools

@@ -1,0 +1,39 @@
+#include "tools/info/build.h"
+
+#include <cuda.h>
+#include <mpi.h>
+
+#include "config.h"
+#include "net/ucx.h"
+#include "net/worker.h"
+#include "tools/info/text.h"
+
+namespace rondo::info {
+
+void print_build(std::ostream& out) {
+  const std::string open_mpi =
+      joined({std::to_string(OMPI_MAJOR_VERSION), std::to_string(OMPI_MINOR_VERSION),
+              std::to_string(OMPI_RELEASE_VERSION)},
+             ".");
+  out << "Build\n";
+  print_table(out,
+              {{"Rondo", PACKAGE_VERSION},
+               {"fits", "Open MPI " + open_mpi + ", as configured for " RONDO_MPICC},
+               {"CUDA", cuda_version_text(CUDA_VERSION)},
+               {"kernels", "for compute capability " RONDO_CUDA_ARCHS ", and PTX for later ones"}});
+}
+
+void print_ucx(std::ostream& out) {
+  out << "UCX\n";
+  try {
+    const net::Worker worker("");
+    print_table(out, {{"version", net::ucx().ucp_get_version_string()},
+                      {"CUDA memory", worker.supports_cuda()
+                                          ? "yes: it is used where a GPU has a NIC"
+                                          : "no: data passes through pinned host memory"}});
+  } catch (const Declined& declined) {
+    out << "  Unusable: " << declined.what() << ".\n";
+  }
+}
+
+}  // namespace rondo::info

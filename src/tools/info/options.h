@@ -1,0 +1,35 @@
+// rondo-info's command line.
+#pragma once
+
+#include <string>
+
+#include "base/algorithm.h"
+#include "base/collective.h"
+#include "plan/network/cost.h"
+
+namespace rondo::info {
+
+struct Options {
+  enum class Action { kDescribe, kExplain, kHelp, kVersion };
+
+  Action action = Action::kDescribe;
+  Collective collective = Collective::kAllreduce;
+  uint64_t size = uint64_t{16} << 20;
+  int nodes = 1;
+  int ranks_per_node = 8;
+  int gpus_per_node = 0;  // one for each rank
+  int rank = 0;
+  int root = 0;
+  Algorithm algorithm = Algorithm::kAuto;
+  bool flat = false;
+  size_t stages = 12;
+  plan::Fabric fabric{2, 25, 12};
+
+  int ranks() const { return nodes * ranks_per_node; }
+};
+
+// Throws tools::UsageError.
+Options parse_options(int argc, char** argv);
+std::string usage();
+
+}  // namespace rondo::info
