@@ -3,12 +3,17 @@
 
 #include "coll/argument_lists.h"
 
+// Blocking calls to components beneath that this thread is in.
+static _Thread_local unsigned calls_beneath;
+
+// What those components call for themselves goes straight back down.
 static inline int enter(mca_coll_base_module_t* base, const struct RondoArguments* arguments,
                         MPI_Request* request) {
   struct RondoModule* module = (struct RondoModule*)base;
-  return arguments->form == kRondoBlocking && module->nested
-             ? rondo_call_previous(module, arguments, request)
-             : rondo_call(module->state, arguments, request);
+  const bool internal = (arguments->form == kRondoBlocking && module->nested) ||
+                        (module->serves_han && calls_beneath != 0);
+  return internal ? rondo_call_previous(module, arguments, request)
+                  : rondo_call(module->state, arguments, request);
 }
 
 #define ARGUMENTS(Name, Form, ...) \
@@ -79,7 +84,9 @@ int rondo_call_previous(struct RondoModule* module, const struct RondoArguments*
   }
   const bool was_nested = module->nested;
   module->nested = true;
+  ++calls_beneath;
   const int result = call_blocking(module, a);
+  --calls_beneath;
   module->nested = was_nested;
   return result;
 }

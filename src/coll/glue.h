@@ -90,6 +90,8 @@ int rondo_call_previous_aside(struct RondoModule* module, const struct RondoArgu
                               MPI_Request* request);
 // Whether a rank is on this node and of this job.
 bool rondo_shares_node(MPI_Comm communicator, int rank);
+// A blocking Allreduce in place, by bitwise or.
+int rondo_or_words(struct RondoModule* module, uint64_t* words, int count);
 // Messages of Rondo's own, which match only each other.
 int rondo_send_words(struct RondoModule* module, int peer, const uint64_t* words, size_t count,
                      MPI_Request* request);

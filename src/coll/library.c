@@ -2,6 +2,7 @@
 #include "coll/module.h"
 
 #include "ompi/group/group.h"
+#include "ompi/mca/coll/base/coll_base_functions.h"
 #include "ompi/mca/pml/pml.h"
 #include "ompi/proc/proc.h"
 
@@ -19,6 +20,13 @@ bool rondo_shares_node(MPI_Comm communicator, int rank) {
   if (OMPI_COMM_IS_DYNAMIC(communicator)) return false;
   const ompi_proc_t* peer = ompi_group_peer_lookup_existing(communicator->c_local_group, rank);
   return peer != NULL && OPAL_PROC_ON_LOCAL_NODE(peer->super.proc_flags);
+}
+
+// Not through the component beneath: coll/han would first make communicators of its own, which is
+// slow, and hangs while the program has an MPI_Comm_idup under way.
+int rondo_or_words(struct RondoModule* module, uint64_t* words, int count) {
+  return ompi_coll_base_allreduce_intra_recursivedoubling(MPI_IN_PLACE, words, count, MPI_UINT64_T,
+                                                          MPI_BOR, module->comm, &module->super);
 }
 
 int rondo_send_words(struct RondoModule* module, int peer, const uint64_t* words, size_t count,

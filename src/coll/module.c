@@ -8,6 +8,23 @@ enum { kAsideTags = 1 << 16 };
 #define FOR_EACH_SLOT RONDO_COLLECTIVES(SLOTS_OF) ON_SLOT(reduce_local)
 #define SLOTS_OF(Name, name, ...) RONDO_SLOTS(ON_SLOT, name)
 
+static bool serves_han(MPI_Comm comm) {
+#if OMPI_MAJOR_VERSION >= 5
+  opal_cstring_t* preference = NULL;
+  int found = 0;
+  if (comm->super.s_info == NULL) return false;
+  opal_info_get(comm->super.s_info, "ompi_comm_coll_preference", &preference, &found);
+  if (!found) return false;
+  const bool names_han = strstr(preference->string, "han") != NULL;
+  OBJ_RELEASE(preference);
+  return names_han;
+#else
+  // There han is off unless asked for, and its calls are merely seen twice.
+  (void)comm;
+  return false;
+#endif
+}
+
 // A slot with nothing beneath it stays empty.
 static void stack_on(mca_coll_base_module_t* beneath, void* own_slot, size_t slot_bytes) {
   if (beneath != NULL) {
@@ -31,6 +48,7 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
   module->state = rondo_communicator_create(module, &info);
   if (module->state == NULL) return OMPI_ERR_OUT_OF_RESOURCE;
   module->comm = comm;
+  module->serves_han = serves_han(comm);
   module->previous = *comm->c_coll;
 #define ON_SLOT(slot) \
   stack_on(module->previous.coll_##slot##_module, &base->coll_##slot, sizeof(base->coll_##slot));

@@ -16,6 +16,8 @@ struct RondoModule {
   // Inside a blocking call to a component beneath, whose own calls on `comm` come back through the
   // top of the table, with buffers that differ by rank.
   bool nested;
+  // Made, it seems, by coll/han, to carry out its calls on another communicator.
+  bool serves_han;
   int32_t own_tag;
   // Tags for rondo_call_previous_aside().
   int32_t first_aside_tag;

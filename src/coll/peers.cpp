@@ -12,9 +12,10 @@ bool Everyone::shares_node(int rank) const {
 }
 
 void Everyone::start_or(Span<uint64_t> words, bool blocking) {
+  if (blocking) return check(rondo_or_words(module_, words.data(), static_cast<int>(words.size())));
   RondoArguments arguments{};
   arguments.collective = kRondoAllreduce;
-  arguments.form = blocking ? kRondoBlocking : kRondoNonblocking;
+  arguments.form = kRondoNonblocking;
   arguments.send.base = MPI_IN_PLACE;
   arguments.receive.base = words.data();
   arguments.receive.count = static_cast<int>(words.size());
@@ -22,7 +23,7 @@ void Everyone::start_or(Span<uint64_t> words, bool blocking) {
   arguments.op = MPI_BOR;
   MPI_Request request = MPI_REQUEST_NULL;
   check(rondo_call_previous(module_, &arguments, &request));
-  if (!blocking) pending_.push_back(request);
+  pending_.push_back(request);
 }
 
 void Everyone::start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,

@@ -23,6 +23,8 @@ for nodes in 2 3 4 5; do
   layout=$((1 + RANDOM % 4))
   for ((node = 1; node < nodes; ++node)); do layout+=,$((1 + RANDOM % (6 - nodes))); done
   options=(--gpus $((1 + RANDOM % 4)) --mca coll_rondo_chunk_size $((1024 << RANDOM % 8)))
+  # With permuted ranks, coll/han misplaces the blocks of host calls, with or without Rondo.
+  options+=(--mca coll ^han)
   if ((RANDOM % 2)); then options+=(--round-robin); fi
   job 'RandomCalls.*' --nodes "$layout" "${options[@]}" "${any_size[@]}" \
     --env "RONDO_TEST_SEED=$((seed + nodes))" --env "RONDO_TEST_ROUNDS=${RONDO_TEST_ROUNDS:-150}"

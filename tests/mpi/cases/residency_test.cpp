@@ -124,6 +124,7 @@ TEST(Residency, AHostBufferThatIsNotUsedDoesNotMatter) {
 long run_on_host(Call call, const Communicator& communicator, int times) {
   call.choices = {kOnHost};
   Trial trial(call, communicator);
+  must(MPI_Barrier(communicator.handle()));  // coll/han makes calls of its own in its first
   const Meter meter;
   for (int i = 0; i < times; ++i) {
     trial.start();
