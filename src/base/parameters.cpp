@@ -106,7 +106,8 @@ std::string validate(Parameters& values) {
     complaint = parse_algorithm(values.network_algorithm_name, true, values.network_algorithm);
   values.digest = digest_of(
       {static_cast<uint64_t>(values.algorithm), static_cast<uint64_t>(values.network_algorithm),
-       values.network_min_size, values.chunk_size, static_cast<uint64_t>(values.test_gpus)});
+       values.network_min_size, values.chunk_size, static_cast<uint64_t>(values.test_gpus),
+       static_cast<uint64_t>(values.test_nodes)});
   return complaint;
 }
 

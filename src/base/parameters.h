@@ -41,7 +41,7 @@ struct Parameters {
 };
 
 inline constexpr char kSharedSettings[] =
-    "coll_rondo_algorithm, _network_algorithm, _network_min_size, _chunk_size or _test_gpus";
+    "coll_rondo_algorithm, _network_algorithm, _network_min_size, _chunk_size or _test_*";
 
 // Trivially destructible, as MPI_Finalize may run from an exit handler.
 extern Parameters parameters;

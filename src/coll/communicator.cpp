@@ -3,12 +3,11 @@
 #include "engine/progress.h"
 
 RondoCommunicator::RondoCommunicator(RondoModule* module, const RondoCommunicatorInfo& info)
-    : module_(module), info_(info), everyone_(module, info) {
-  if (info.inter) {
-    whole_.obstacle = rondo::Fallback::k_intercommunicator;
-  } else {
-    whole_.seat(everyone_, info.rank, info.size);
-  }
+    : module_(module), info_(info), everyone_(module) {
+  whole_.peers = &everyone_;
+  whole_.rank = whole_.mpi_rank = info.rank;
+  whole_.size = info.size;
+  if (info.inter) whole_.obstacle = rondo::Fallback::k_intercommunicator;
 }
 
 rondo::coll::Island* RondoCommunicator::island() {

@@ -57,6 +57,7 @@ std::optional<int> run_in_engine(RondoCommunicator& communicator, Island* island
                                  const RondoArguments& arguments, Summary& summary,
                                  MPI_Request* request) {
   const engine::Locked locked;
+  if (!communicator.whole().cluster) communicator.host_memo().clear();
   RondoCall::Pointer call = RondoCall::make(arguments, summary, communicator, island, false);
   engine::Operation& operation = call->operation();
   if (arguments.form == kRondoNonblocking) {

@@ -88,8 +88,6 @@ int rondo_call_previous(struct RondoModule* module, const struct RondoArguments*
 // The same for an Iallreduce, outside the order of the communicator's other nonblocking calls.
 int rondo_call_previous_aside(struct RondoModule* module, const struct RondoArguments* arguments,
                               MPI_Request* request);
-// Whether a rank is on this node and of this job.
-bool rondo_shares_node(MPI_Comm communicator, int rank);
 // A blocking Allreduce in place, by bitwise or.
 int rondo_or_words(struct RondoModule* module, uint64_t* words, int count);
 // Messages of Rondo's own, which match only each other.

@@ -25,6 +25,9 @@ class HostMemo {
     return true;
   }
 
+  // For when the ranks may be about to find their nodes, which changes the calls that ask.
+  void clear() { entries_.fill({}); }
+
   // For a call whose significant types are all predefined. `key` is null if it never asks.
   void note(const RondoArguments& arguments, engine::Key* key) {
     if (!counts_in_full(arguments.collective)) return;

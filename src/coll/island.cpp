@@ -6,7 +6,7 @@
 namespace rondo::coll {
 
 Island::Island(RondoModule* module, const RondoCommunicatorInfo& info, const Neighbors& neighbors)
-    : everyone_(module, info) {
+    : everyone_(module) {
   std::set<int> adjacent;
   for (const Edge& edge : neighbors.sources) adjacent.insert(edge.peer);
   for (const Edge& edge : neighbors.destinations) adjacent.insert(edge.peer);
@@ -36,7 +36,10 @@ Island::Island(RondoModule* module, const RondoCommunicatorInfo& info, const Nei
     if ((known[other / kBits] >> other % kBits & 1) == 0) continue;
     members_.push_back(static_cast<int>(other));
   }
-  communicator_.seat(*this, index_of(info.rank), this->size());
+  communicator_.peers = this;
+  communicator_.rank = index_of(info.rank);
+  communicator_.size = this->size();
+  communicator_.mpi_rank = info.rank;
 }
 
 int Island::index_of(int rank) const {

@@ -22,9 +22,6 @@ class Island : public engine::Peers {
   int index_of(int rank) const;
   engine::Communicator& communicator() { return communicator_; }
 
-  bool shares_node(int rank) const override {
-    return everyone_.shares_node(members_[static_cast<size_t>(rank)]);
-  }
   void start_or(Span<uint64_t> words, bool blocking) override;
   void start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
                   size_t row) override;

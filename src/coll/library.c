@@ -1,10 +1,8 @@
 // Small services of Open MPI that mpi.h does not offer.
 #include "coll/module.h"
 
-#include "ompi/group/group.h"
 #include "ompi/mca/coll/base/coll_base_functions.h"
 #include "ompi/mca/pml/pml.h"
-#include "ompi/proc/proc.h"
 
 void rondo_drive_progress(void) { opal_progress(); }
 
@@ -13,14 +11,6 @@ void rondo_enlist_progress(void) { opal_progress_register(rondo_progress); }
 void rondo_retain(void* object) { OBJ_RETAIN(object); }
 
 void rondo_release(void* object) { OBJ_RELEASE(object); }
-
-// Open MPI has a record of every process on this node from the start.
-bool rondo_shares_node(MPI_Comm communicator, int rank) {
-  if (rank == ompi_comm_rank(communicator)) return true;
-  if (OMPI_COMM_IS_DYNAMIC(communicator)) return false;
-  const ompi_proc_t* peer = ompi_group_peer_lookup_existing(communicator->c_local_group, rank);
-  return peer != NULL && OPAL_PROC_ON_LOCAL_NODE(peer->super.proc_flags);
-}
 
 // Not through the component beneath: coll/han would first make communicators of its own, which is
 // slow, and hangs while the program has an MPI_Comm_idup under way.

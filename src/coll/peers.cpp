@@ -1,15 +1,8 @@
 #include "coll/peers.h"
 
-#include "base/parameters.h"
 #include "coll/status.h"
 
 namespace rondo::coll {
-
-bool Everyone::shares_node(int rank) const {
-  const int nodes = parameters.test_nodes;
-  return (nodes == 0 || rank % nodes == info_.rank % nodes) &&
-         rondo_shares_node(info_.handle, rank);
-}
 
 void Everyone::start_or(Span<uint64_t> words, bool blocking) {
   if (blocking) return check(rondo_or_words(module_, words.data(), static_cast<int>(words.size())));

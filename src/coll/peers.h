@@ -8,9 +8,8 @@ namespace rondo::coll {
 
 class Everyone final : public engine::Peers {
  public:
-  Everyone(RondoModule* module, const RondoCommunicatorInfo& info) : module_(module), info_(info) {}
+  explicit Everyone(RondoModule* module) : module_(module) {}
 
-  bool shares_node(int rank) const override;
   void start_or(Span<uint64_t> words, bool blocking) override;
   void start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
                   size_t row) override;
@@ -18,7 +17,6 @@ class Everyone final : public engine::Peers {
 
  private:
   RondoModule* module_;
-  RondoCommunicatorInfo info_;
   std::vector<MPI_Request> pending_;
 };
 

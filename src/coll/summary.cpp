@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "cuda/pointer.h"
-#include "plan/network/site.h"
 
 namespace rondo::coll {
 namespace {
@@ -61,12 +60,6 @@ Summary::Summary(const RondoArguments& arguments, RondoCommunicator& communicato
     signature.bytes = shared_bytes(*this, communicator.info().size);
     // Ranks may spell an empty call differently, and with some spellings it never gets here.
     negotiable = signature.bytes != 0;
-  }
-  if (communicator.whole().spans_nodes && !parameters.ask_always &&
-      parameters.too_small_for_network(
-          plan::volume_of(signature.collective, signature.bytes, communicator.info().size))) {
-    negotiable = false;
-    obstacle = Fallback::k_nodes;
   }
   if (!traits.reduces()) return;
   signature.reduction = reduction_of(arguments.op, arguments.receive.type);

@@ -17,7 +17,8 @@ bool Operation::agree_across_nodes() {
     probe_.start(*team_, residency_.context());
     return enter(Phase::kProbe);
   }
-  return start_crossing(communicator_->spans_nodes ? Fallback::k_nodes : Fallback::k_shared_memory);
+  return start_crossing(communicator_->known_to_span_nodes() ? Fallback::k_nodes
+                                                             : Fallback::k_shared_memory);
 }
 
 bool Operation::leave_ipc() {

@@ -17,6 +17,7 @@ bool Operation::admit(Caller caller) {
   };
   if (communicator.obstacle != Fallback::kNone) return without_asking(communicator.obstacle);
   if (!call_.negotiable) return without_asking(call_.obstacle);
+  if (communicator.too_small_to_ask(call_.signature)) return without_asking(Fallback::k_nodes);
 
   const bool needs_founding = persistent() || !communicator.team;
   if (needs_founding && (caller != Caller::kProgram || !has_turn())) return false;

@@ -75,7 +75,6 @@ class Previous {
 class Peers {
  public:
   virtual ~Peers() = default;
-  virtual bool shares_node(int rank) const = 0;
   // Replaces `words` by their bitwise or over all ranks.
   virtual void start_or(Span<uint64_t> words, bool blocking) = 0;
   // Sends `mine` to each of `ranks`, and receives at most `row` words from each into `theirs`.

@@ -11,13 +11,15 @@ namespace rondo::engine {
 
 class Cluster {
  public:
-  Cluster(int own_rank, const std::vector<int>& leader_of_rank)
-      : rank(own_rank), nested_(leader_of_rank) {}
+  Cluster(int own_rank, const std::vector<int>& node_of_rank)
+      : rank(own_rank), nested_(node_of_rank) {}
 
   const plan::NodeMap& nodes(bool flat) {
     if (flat && !flat_) flat_ = nested_.flattened();
     return flat ? *flat_ : nested_;
   }
+
+  bool spans_nodes() const { return nested_.nodes() > 1; }
 
   const int rank;
   // A rank is here exactly if this one is in its table, so both know when to swap addresses. Null

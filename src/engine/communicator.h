@@ -7,6 +7,7 @@
 #include "engine/cluster.h"
 #include "engine/keys.h"
 #include "engine/team.h"
+#include "plan/network/site.h"
 
 namespace rondo::engine {
 
@@ -43,7 +44,7 @@ struct Communicator {
   Peers* peers = nullptr;
   int rank = 0;
   int size = 0;
-  bool spans_nodes = false;
+  int mpi_rank = 0;  // differs from `rank` on an island
   // Why no call on it can use kernels; the same on every rank.
   Fallback obstacle = Fallback::kNone;
   Turns turns;
@@ -51,17 +52,17 @@ struct Communicator {
   std::unique_ptr<Cluster> cluster;  // made with the first team
   std::unique_ptr<Team> team;
 
-  void seat(Peers& among, int own_rank, int ranks) {
-    peers = &among;
-    rank = own_rank;
-    size = ranks;
-    for (int other = 0; other < size && !spans_nodes; ++other)
-      spans_nodes = !among.shares_node(other);
+  // False until the ranks have met. It changes in turn, and so at the same call on all of them.
+  bool known_to_span_nodes() const { return cluster && cluster->spans_nodes(); }
+  bool too_small_to_ask(const Signature& call) const {
+    return known_to_span_nodes() && !parameters.ask_always &&
+           parameters.too_small_for_network(plan::volume_of(call.collective, call.bytes, size));
   }
 
   // Null for a call that never asks.
   Key* key_of(const Signature& call, bool negotiable) {
-    return negotiable && obstacle == Fallback::kNone ? &keys.of(call) : nullptr;
+    const bool asks = negotiable && obstacle == Fallback::kNone && !too_small_to_ask(call);
+    return asks ? &keys.of(call) : nullptr;
   }
 };
 

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "engine/lock.h"
+#include "net/host.h"
 
 namespace rondo::engine {
 namespace {
@@ -27,7 +28,7 @@ bool Founding::advance() {
     switch (round_) {
       case Round::kDevice:
         if (words_[0] == 0) return true;
-        name_leader();
+        name_host();
         break;
       case Round::kNodes: map_nodes(); break;
       case Round::kAddresses: attach(); break;
@@ -43,20 +44,22 @@ void Founding::exchange(Round round) {
   communicator_->peers->start_or(words_, blocking_);
 }
 
-// A node's leader is its lowest rank.
-void Founding::name_leader() {
+void Founding::name_host() {
   if (communicator_->cluster) return create();
+  const int part = parameters.test_nodes > 0 ? communicator_->mpi_rank % parameters.test_nodes : 0;
   words_.assign(static_cast<size_t>(communicator_->size), 0);
-  if (!communicator_->spans_nodes) return map_nodes();
-  int leader = 0;
-  while (!communicator_->peers->shares_node(leader)) ++leader;
-  words_[static_cast<size_t>(communicator_->rank)] = static_cast<uint64_t>(leader);
+  words_[static_cast<size_t>(communicator_->rank)] =
+      digest_of({net::host_digest(), static_cast<uint64_t>(part)});
   exchange(Round::kNodes);
 }
 
 void Founding::map_nodes() {
-  communicator_->cluster = std::make_unique<Cluster>(
-      communicator_->rank, std::vector<int>(words_.begin(), words_.end()));
+  std::unordered_map<uint64_t, int> node_of_host;
+  std::vector<int> node_of_rank;
+  for (const uint64_t host : words_) {
+    node_of_rank.push_back(node_of_host.emplace(host, node_of_host.size()).first->second);
+  }
+  communicator_->cluster = std::make_unique<Cluster>(communicator_->rank, node_of_rank);
   create();
 }
 

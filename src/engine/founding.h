@@ -20,7 +20,7 @@ class Founding {
   enum class Round { kDevice, kNodes, kAddresses, kFailures };
 
   void exchange(Round round);
-  void name_leader();
+  void name_host();
   void map_nodes();
   void create();
   void attach();

@@ -1,8 +1,5 @@
 #include "net/worker.h"
 
-#include <unistd.h>
-
-#include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -10,6 +7,7 @@
 #include "base/counters.h"
 #include "base/parameters.h"
 #include "base/random.h"
+#include "net/host.h"
 #include "net/ucx.h"
 
 namespace rondo::net {
@@ -19,12 +17,6 @@ namespace {
 enum : size_t { kProcess, kHost, kPreamble };
 
 constexpr ucp_tag_t kWholeTag = ~ucp_tag_t{0};
-
-uint64_t host_digest() {
-  char name[HOST_NAME_MAX + 1] = "";
-  gethostname(name, HOST_NAME_MAX);
-  return std::hash<std::string>()(name);
-}
 
 [[noreturn]] void fail(const char* what, ucs_status_t status) {
   throw Error(ErrorKind::kNetwork, std::string(what) + ": " + ucx().ucs_status_string(status));

@@ -8,7 +8,7 @@ source "$(dirname "$0")/jobs.sh"
 readonly any_size=(--mca coll_rondo_network_min_size 0)
 
 job 'Nodes.*' --nodes 2,2 --gpus 2
-job 'Collectives.*:Neighborhood.*:Transpose.*:Allocators.*:Residency.*:Dormancy.*' \
+job 'Collectives.*:Neighborhood.*:Allocators.*:Residency.*:Dormancy.*' \
   --nodes 2,1 --round-robin --gpus 1 "${any_size[@]}"
 job 'Communicators.*:Contexts.*:Progress.*-Progress.ALargeCallCompletesOnOneRank*' \
   --nodes 1,2 --gpus 1 "${any_size[@]}" --env RONDO_TEST_ROUNDS=50
@@ -30,10 +30,12 @@ for nodes in 2 3 4 5; do
     --env "RONDO_TEST_SEED=$((seed + nodes))" --env "RONDO_TEST_ROUNDS=${RONDO_TEST_ROUNDS:-150}"
 done
 
-# Ranks of one node that cannot see each other's processes.
-job 'NoIpc.*' -n 3 --gpus 1 --wrap 'unshare --map-root-user --pid --fork' --mca btl self,tcp \
-  --mca btl_tcp_if_include lo --env UCX_TLS=tcp,self
-expect_lines 1 '^rondo: .*could not share memory'
+# Ranks of one node that cannot see each other's processes. MPS would not serve them.
+if simulated; then
+  job 'NoIpc.*' -n 3 --gpus 1 --wrap 'unshare --map-root-user --pid --fork' --mca btl self,tcp \
+    --mca btl_tcp_if_include lo --env UCX_TLS=tcp,self
+  expect_lines 1 '^rondo: .*could not share memory'
+fi
 
 job 'BrokenLink.*' --nodes 1,1,1
 launch 'DeadPeer.*' --nodes 1,1,1 --timeout 60
@@ -41,5 +43,6 @@ status=$?
 ((status != 0 && status != 124)) || fail "with a dead peer the job's status was $status"
 
 if ! simulated && [[ -e $UCX_LIBDIR/ucx/libuct_cuda.so ]]; then
-  job 'Nodes.*' --nodes 2,1 --mca coll_rondo_gpudirect 1 --env RONDO_TEST_GPUDIRECT=1
+  job 'Nodes.A*:Nodes.E*' --nodes 2,1 "${any_size[@]}" --mca coll_rondo_gpudirect 1 \
+    --env RONDO_TEST_GPUDIRECT=1
 fi

@@ -1,5 +1,6 @@
 // Pairwise exchange: in round k, a and b swap their blocks if a + b = k, modulo their number. Every
-// byte crosses the network once, and in each round everybody has one partner.
+// byte crosses the network once, and in each round everybody has one partner. Several rounds go
+// together, chunk by chunk, so that nobody idles when the partner is on the same node.
 //
 // The pairs are ranks or, aggregated, nodes: a lane then packs all the small blocks that its node
 // has for another into one message, which saves (ranks per node)^2 times the messages.
@@ -23,7 +24,9 @@ struct Parcel {
   size_t block;
 
   // In place, a chunk is sent before the partner's overwrites it.
-  auto order() const { return std::tie(round, tag, range.begin, incoming); }
+  auto order() const {
+    return std::tuple(round / int{Wiring::kWindow}, range.begin, round, tag, incoming);
+  }
 };
 
 // All ranks take their parcels in one order, which rules out deadlock. Each may unpack a few

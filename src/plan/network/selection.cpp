@@ -22,7 +22,7 @@ constexpr NetworkRule kRules[] = {
     {Family::kReduce, kAny, 128 * kKiB, Algorithm::kNodeTree},
     {Family::kReduce, kAny, kAny, Algorithm::kChain},
     {Family::kScan, kAny, kAny, Algorithm::kChain},
-    {Family::kAlltoall, kAny, 128 * kKiB, Algorithm::kAggregated},
+    {Family::kAlltoall, kAny, 16 * kKiB, Algorithm::kAggregated},
     {Family::kAlltoall, kAny, kAny, Algorithm::kPairwise},
     {Family::kOther, kAny, kAny, Algorithm::kPairwise},
 };

@@ -42,13 +42,36 @@ TEST(Nodes, SmallAndHostCallsLeaveUcxAlone) {
   Call on_host("Allreduce", Form::kBlocking, kLargeCount);
   on_host.choices = {all_in(Memory::kHost)};
   check_data(on_host, communicator);
+  expect_count(meter, "teams", 0);
+  expect_count(check_data(Call("Bcast"), communicator), "fallback_nodes", 1);
   for (const Form form : kForms) {
     const Meter small = check_data(Call("Allreduce", form), communicator);
     expect_count(small, "fallback_nodes", 1);
     expect_count(small, "asks", 0);
   }
-  for (const char* counter : {"teams", "endpoints", "registrations"})
-    expect_count(meter, counter, 0);
+  for (const char* counter : {"endpoints", "registrations"}) expect_count(meter, counter, 0);
+}
+
+// The small calls share a key with the large ones until the ranks know that they span nodes. Rank 0
+// repeats its arguments and the others do not, so only it passes them on from memory.
+TEST(Nodes, SmallHostCallsKeepInStepWhenTheNodesAreFound) {
+  const Communicator communicator = Communicator::everyone();
+  std::vector<int> numbers(8192);
+  const auto broadcast = [&](int times) {
+    MPI_Datatype type = MPI_INT;
+    if (world_rank() != 0) must(MPI_Type_dup(MPI_INT, &type));
+    for (int i = 0; i < times; ++i) {
+      must(MPI_Bcast(numbers.data(), static_cast<int>(numbers.size()), type, 0,
+                     communicator.handle()));
+    }
+    if (world_rank() != 0) must(MPI_Type_free(&type));
+  };
+  broadcast(18);
+  check_over_ucx(Call("Allreduce", Form::kBlocking, kLargeCount), communicator);
+  broadcast(5);
+  for (int i = 0; i < 16; ++i)
+    check_data(Call("Bcast", Form::kBlocking, kLargeCount), communicator);
+  check_over_ucx(Call("Bcast", Form::kBlocking, kLargeCount), communicator);
 }
 
 TEST(Nodes, ALargeAllreduceSendsNoMoreThanItMust) {

@@ -124,7 +124,10 @@ TEST(Residency, AHostBufferThatIsNotUsedDoesNotMatter) {
 long run_on_host(Call call, const Communicator& communicator, int times) {
   call.choices = {kOnHost};
   Trial trial(call, communicator);
-  must(MPI_Barrier(communicator.handle()));  // coll/han makes calls of its own in its first
+  // coll/han makes calls of its own in its first Allreduce. No test here uses this class of size.
+  std::array<int, 256> zeros{};
+  must(MPI_Allreduce(MPI_IN_PLACE, zeros.data(), zeros.size(), MPI_INT, MPI_SUM,
+                     communicator.handle()));
   const Meter meter;
   for (int i = 0; i < times; ++i) {
     trial.start();
