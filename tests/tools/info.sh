@@ -34,7 +34,7 @@ shows 'path +staged'
 # Each of 8 lanes sends 2 x 3/4 of its eighth.
 explain --nodes 4 --size 64M --rank 9 --latency 1 --bandwidth 100
 shows 'algorithm +node_ring' 'sends +12 MiB' 'peers +2$' 'busiest link +96 MiB' \
-  '^  1 +- +- +reduce 256 KiB, 8 to 1 +17$'
+  '^  1 +- +- +reduce 1 MiB, 8 to 1 +17$'
 explain --nodes 10000 --size 4M --collective bcast --rank 8
 shows 'algorithm +node_tree' 'peers +3$' 'steps +13$'
 explain --nodes 3 --collective exscan

@@ -15,6 +15,10 @@ void plan_scan(Wiring& wiring);
 void plan_pairwise(Wiring& wiring);
 void plan_aggregated(Wiring& wiring);
 
+// Filling a pipeline takes a chunk's time for each step, and each chunk has a fixed cost.
+constexpr uint64_t kChunksPerStep = 6;
+constexpr uint64_t kChunksOfDoubleTree = 16;
+
 // The levels of a binary heap above the one at `position`.
 inline int depth_in_heap(int position) {
   int depth = 0;

@@ -26,10 +26,10 @@ Course course_of(const Job& job, Algorithm algorithm) {
       const uint64_t steps = depth + ((nodes & (nodes - 1)) != 0 ? 2 : 0);
       return {steps, steps * job.volume};
     }
-    case Algorithm::kDoubleTree: return {2 * depth, fan_out * job.volume, 16};
+    case Algorithm::kDoubleTree: return {2 * depth, fan_out * job.volume, kChunksOfDoubleTree};
     case Algorithm::kNodeRing: return {phases * (nodes - 1), phases * foreign};
-    case Algorithm::kNodeTree: return {depth, fan_out * job.volume, 16 * depth};
-    case Algorithm::kChain: return {nodes - 1, job.volume, 16 * (nodes - 1)};
+    case Algorithm::kNodeTree: return {depth, fan_out * job.volume, kChunksPerStep * depth};
+    case Algorithm::kChain: return {nodes - 1, job.volume, kChunksPerStep * (nodes - 1)};
     case Algorithm::kAggregated:
       return {divide_up(nodes - 1, Wiring::kWindow / 2), ranks_here * foreign};
     default:

@@ -35,7 +35,7 @@ struct Tree {
 
 void plan_double_tree(Lane& lane) {
   const Range slice = lane.slice();
-  const uint64_t size = lane.job().chunk_for(slice.bytes(), 16);
+  const uint64_t size = lane.job().chunk_for(slice.bytes(), kChunksOfDoubleTree);
   const uint64_t pairs = divide_up(slice.bytes(), 2 * size);
   const std::array<Tree, 2> trees = {Tree(lane, false), Tree(lane, true)};
 

@@ -21,7 +21,7 @@ class Ring {
         last_(lane.family() == Family::kReduceScatter ? turn_ : turn_ + nodes_ - 1) {
     uint64_t largest = 0;
     for (int node = 0; node < nodes_; ++node) largest = std::max(largest, share_of(node).bytes());
-    size_ = lane.job().chunk_for(largest, 2 * kWindowsTogether);
+    size_ = lane.job().chunk_for(largest, 2);
     windows_ = divide_up(largest, size_);
   }
 

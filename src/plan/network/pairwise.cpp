@@ -69,7 +69,7 @@ void plan_pairwise(Wiring& wiring) {
   std::vector<Parcel> parcels;
   const auto add = [&](const BlockShape& edge, uint64_t bytes, size_t block, bool incoming) {
     if (bytes == 0 || edge.peer < 0 || site.is_local(edge.peer)) return;
-    const uint64_t size = site.job.chunk_for(bytes, 8);
+    const uint64_t size = site.job.chunk_for(bytes, 2);
     for (uint64_t index = 0; index < divide_up(bytes, size); ++index) {
       parcels.push_back({(site.rank + edge.peer) % site.job.nodes.ranks(), edge.tag,
                          Range{0, bytes}.chunk(index, size), incoming, edge.peer, block});

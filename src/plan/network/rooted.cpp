@@ -21,10 +21,10 @@ void plan_along_tree(Lane& lane, int fan_out) {
           ? Hop{parent, at_root ? Adds::kInputs : Adds::kNothing, Keeps::kOutputs, children}
           : Hop{children, Adds::kInputs, at_root ? Keeps::kOutputs : Keeps::kNothing, parent};
 
-  // Filling the pipeline takes a chunk's time for each step.
   const int steps = fan_out == 1 ? nodes - 1 : depth_in_heap(nodes - 1);
   const Range slice = lane.slice();
-  const uint64_t size = lane.job().chunk_for(slice.bytes(), 16 * static_cast<uint64_t>(steps));
+  const uint64_t size =
+      lane.job().chunk_for(slice.bytes(), kChunksPerStep * static_cast<uint64_t>(steps));
   for (uint64_t index = 0; index < divide_up(slice.bytes(), size); ++index) {
     lane.hop(slice.chunk(index, size), hop);
   }

@@ -12,8 +12,8 @@ void plan_scan(Wiring& wiring) {
   const bool last = rank == site.job.nodes.ranks() - 1;
   const bool inclusive = site.job.collective == Collective::kScan;
   const Range message{0, site.own().largest_block};
-  const uint64_t size =
-      site.job.chunk_for(message.bytes(), 16 * static_cast<uint64_t>(site.job.nodes.ranks()));
+  const uint64_t size = site.job.chunk_for(
+      message.bytes(), kChunksPerStep * static_cast<uint64_t>(site.job.nodes.ranks()));
 
   for (uint64_t index = 0; index < divide_up(message.bytes(), size); ++index) {
     const Range chunk = message.chunk(index, size);
