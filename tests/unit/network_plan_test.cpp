@@ -190,7 +190,7 @@ constexpr Collective kOfFamily[] = {
     Collective::kBcast,     Collective::kReduce,    Collective::kScan,
     Collective::kAlltoall,  Collective::kGather};
 
-// With a block for every pair of ranks, 4,096 of them take 5 GiB: RONDO_TEST_LARGE=1 asks for that.
+// With a block for every pair of ranks, 4,096 of them take 6 GiB: RONDO_TEST_LARGE=1 asks for that.
 TEST(NetworkPlans, AreRightForThousandsOfRanks) {
   for (const plan::NetworkRule& rule : plan::network_rules()) {
     const Collective collective = kOfFamily[static_cast<size_t>(rule.family)];

@@ -26,7 +26,10 @@ void build(const Site& site, Algorithm algorithm, Plan& plan) {
   } else if (algorithm == Algorithm::kAggregated) {
     plan_aggregated(wiring);
   } else {
-    const int lanes = lanes_for(site.job);
+    // Each step of this one cuts the data differently, and a lane can pass on only what it fetched.
+    const bool one_lane =
+        algorithm == Algorithm::kDoubling && site.job.family() == Family::kAllgather;
+    const int lanes = one_lane ? 1 : lanes_for(site.job);
     for (int index = 0; index < lanes; ++index) {
       if (carrier_of(site.job.nodes, site.node(), index, lanes) != site.rank) continue;
       Lane lane(wiring, index, lanes);

@@ -1,7 +1,5 @@
 // Recursive doubling: log2(nodes) steps, in each of which what a node holds covers twice as many
 // nodes. It has the fewest steps, and for Allreduce sends the whole message in each.
-#include <deque>
-
 #include "plan/network/algorithms.h"
 
 namespace rondo::plan {
@@ -27,18 +25,15 @@ void allreduce(Lane& lane, Range chunk) {
   }
 }
 
-// Lanes slice each node's blocks separately, so that a lane passes on only what it has fetched.
-// Slices that adjoin, as all do with one lane, travel together.
-std::deque<Range> chunks_of_nodes(const Lane& lane, int first, int count) {
-  const uint64_t largest = lane.job().chunk_for(UINT32_MAX, 1);
-  std::deque<Range> chunks;
-  for (int step = 0; step < count; ++step) {
-    const int node = (first + step) % lane.nodes();
-    for (Range rest = lane.slice_of_nodes(node, node + 1); rest.bytes() != 0;) {
-      if (chunks.empty() || chunks.back().end != rest.begin || chunks.back().bytes() == largest) {
-        chunks.push_back({rest.begin, rest.begin});
-      }
-      rest.begin = chunks.back().end = std::min(rest.end, chunks.back().begin + largest);
+// The blocks of `count` nodes, which may wrap round.
+std::vector<Range> chunks_of_nodes(const Lane& lane, int first, int count) {
+  const int unwrapped = std::min(count, lane.nodes() - first);
+  std::vector<Range> chunks;
+  for (const Range blocks :
+       {lane.slice_of_nodes(first, first + unwrapped), lane.slice_of_nodes(0, count - unwrapped)}) {
+    const uint64_t size = lane.job().chunk_for(blocks.bytes(), 1);
+    for (uint64_t index = 0; index < divide_up(blocks.bytes(), size); ++index) {
+      chunks.push_back(blocks.chunk(index, size));
     }
   }
   return chunks;
@@ -54,8 +49,8 @@ void allgather(Lane& lane) {
     const int count = std::min(distance, nodes - distance);
     const int from = (node + distance) % nodes;
     const int to = (node + nodes - distance) % nodes;
-    const std::deque<Range> sends = chunks_of_nodes(lane, node, count);
-    const std::deque<Range> receives = chunks_of_nodes(lane, from, count);
+    const std::vector<Range> sends = chunks_of_nodes(lane, node, count);
+    const std::vector<Range> receives = chunks_of_nodes(lane, from, count);
     const Keeps own_blocks = distance == 1 ? Keeps::kOutputs : Keeps::kNothing;
     for (size_t i = 0; i < std::max(sends.size(), receives.size() + kSendsAhead); ++i) {
       if (i < sends.size()) lane.hop(sends[i], {{}, Adds::kInputs, own_blocks, to});

@@ -13,7 +13,7 @@ constexpr NetworkRule kRules[] = {
     {Family::kAllreduce, 512 * kKiB, 128 * kKiB, Algorithm::kDoubling},
     {Family::kAllreduce, kAny, 128 * kKiB, Algorithm::kDoubleTree},
     {Family::kAllreduce, kAny, kAny, Algorithm::kNodeRing},
-    {Family::kAllgather, kAny, 128 * kKiB, Algorithm::kDoubling},
+    {Family::kAllgather, kAny, 32 * kKiB, Algorithm::kDoubling},
     {Family::kAllgather, kAny, kAny, Algorithm::kNodeRing},
     {Family::kReduceScatter, kAny, 32 * kKiB, Algorithm::kDoubleTree},
     {Family::kReduceScatter, kAny, kAny, Algorithm::kNodeRing},
