@@ -66,7 +66,7 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
       {"network_algorithm", Type::kString, &values.network_algorithm_name, 3,
        "Algorithm to use between nodes wherever it applies: " RONDO_NETWORK_CHOICES},
       {"network_min_size", Type::kSize, &values.network_min_size, 4,
-       "Bytes from which a call between nodes runs on kernels and UCX; smaller ones are staged"},
+       "Bytes, over the ranks of a node, from which a call runs over UCX; smaller ones are staged"},
       {"gpudirect", Type::kInt, &values.gpudirect, 4,
        "Whether a CUDA-aware UCX is given GPU memory, not pinned host memory: 0, 1, or -1 for "
        "wherever the node has an RDMA NIC"},

@@ -23,7 +23,7 @@ struct Parameters {
   size_t mapping_limit = 0;
   bool progress_thread = true;
   char* network_algorithm_name = nullptr;
-  size_t network_min_size = size_t{256} << 10;
+  size_t network_min_size = size_t{1} << 20;
   int gpudirect = -1;
   int test_gpus = 0;
   int test_nodes = 0;
@@ -35,8 +35,9 @@ struct Parameters {
   uint64_t digest = 0;  // of those that shape plans, on which the ranks must agree
 
   // Whether a call is better staged than sent over UCX. `volume` is 0 if the ranks share no size.
-  bool too_small_for_network(size_t volume) const {
-    return volume != 0 && volume < network_min_size && !strict;
+  // The more ranks a node has, the more traffic kernels save.
+  bool too_small_for_network(size_t volume, size_t ranks_per_node) const {
+    return volume != 0 && volume < network_min_size / ranks_per_node && !strict;
   }
 };
 

@@ -47,11 +47,27 @@ void rondo_fill_slots(mca_coll_base_module_t* module) {
   FILL_SLOT(reduce_local)
 }
 
-static int call_blocking(const struct RondoModule* module, const struct RondoArguments* a) {
-  const mca_coll_base_comm_coll_t* previous = &module->previous;
-#define CALL_BLOCKING(Name, name, LIST, ...) \
-  case kRondo##Name:                         \
-    return previous->coll_##name(LIST##_SPREAD module->comm, previous->coll_##name##_module);
+// For the length of the call, the component beneath has its slot back. Where coll/han finds that it
+// cannot serve a communicator, it puts another component there; it would otherwise find that anew,
+// with an Allreduce, at every Allgather.
+static int call_blocking(struct RondoModule* module, const struct RondoArguments* a) {
+  mca_coll_base_comm_coll_t* table = module->comm->c_coll;
+  mca_coll_base_comm_coll_t* previous = &module->previous;
+#define SWAP(slot)                      \
+  {                                     \
+    __auto_type in_table = table->slot; \
+    table->slot = previous->slot;       \
+    previous->slot = in_table;          \
+  }
+#define SWAP_SLOT(name) SWAP(coll_##name) SWAP(coll_##name##_module)
+#define CALL_BLOCKING(Name, name, LIST, ...)                                         \
+  case kRondo##Name: {                                                               \
+    SWAP_SLOT(name)                                                                  \
+    const int result =                                                               \
+        table->coll_##name(LIST##_SPREAD module->comm, table->coll_##name##_module); \
+    SWAP_SLOT(name)                                                                  \
+    return result;                                                                   \
+  }
   switch (a->collective) {
     RONDO_COLLECTIVES(CALL_BLOCKING)
     default: return MPI_ERR_INTERN;

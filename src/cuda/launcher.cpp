@@ -68,6 +68,7 @@ void Launcher::add_combine_job(Reduction reduction, uint64_t bytes, Span<uint64_
     address_bits |= address;
   }
   job.aligned = address_bits % kPackBytes == 0;
+  job.in_words = (address_bits | bytes) % sizeof(uint32_t) == 0;
   job.end_tile =
       tiles_of(combines_) + static_cast<uint32_t>(divide_up(bytes, kernels::kCombineTileBytes));
   combines_.entries[combines_.job_count++].job = job;

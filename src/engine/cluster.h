@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "base/parameters.h"
 #include "net/worker.h"
 #include "plan/network/node_map.h"
 
@@ -19,6 +20,9 @@ class Cluster {
     return flat ? *flat_ : nested_;
   }
 
+  bool finds_too_small(uint64_t volume) const {
+    return parameters.too_small_for_network(volume, nested_.most_on_a_node());
+  }
   bool spans_nodes() const { return nested_.nodes() > 1; }
 
   const int rank;

@@ -56,7 +56,7 @@ struct Communicator {
   bool known_to_span_nodes() const { return cluster && cluster->spans_nodes(); }
   bool too_small_to_ask(const Signature& call) const {
     return known_to_span_nodes() && !parameters.ask_always &&
-           parameters.too_small_for_network(plan::volume_of(call.collective, call.bytes, size));
+           cluster->finds_too_small(plan::volume_of(call.collective, call.bytes, size));
   }
 
   // Null for a call that never asks.

@@ -42,7 +42,7 @@ void Crossing::prepare(Communicator& communicator, Team& team, net::Sequence cal
   trouble_ = start.trouble;
   ipc_failed_ = false;
   volume_ = plan::volume_of(call_.signature.collective, call_.signature.bytes, communicator.size);
-  if (census_.obstacle == Fallback::kNone && parameters.too_small_for_network(volume_)) {
+  if (census_.obstacle == Fallback::kNone && cluster().finds_too_small(volume_)) {
     census_.obstacle = start.reason_if_small;
   }
   if (census_.obstacle == Fallback::kNone && !cluster().breakdown.empty()) {

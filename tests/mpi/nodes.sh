@@ -12,6 +12,7 @@ job 'Collectives.*:Neighborhood.*:Allocators.*:Residency.*:Dormancy.*' \
   --nodes 2,1 --round-robin --gpus 1 "${any_size[@]}"
 job 'Communicators.*:Contexts.*:Progress.*-Progress.ALargeCallCompletesOnOneRank*' \
   --nodes 1,2 --gpus 1 "${any_size[@]}" --env RONDO_TEST_ROUNDS=50
+job 'OneRankPerNode.*' --nodes 1,1
 job 'Threads.*' --nodes 1,2 --gpus 2 "${any_size[@]}" --env RONDO_TEST_THREADS=1
 job 'Nodes.A*:Nodes.Every*' --nodes 1,2 --gpus 1 --mca pml ucx --mca pml_ucx_tls any \
   --mca pml_ucx_devices any "${any_size[@]}"

@@ -42,7 +42,8 @@ struct CombineJob {
   uint8_t sources;
   uint8_t destinations;
   bool prefix : 1;
-  bool aligned : 1;  // every address is a multiple of kPackBytes
+  bool aligned : 1;   // every address is a multiple of kPackBytes
+  bool in_words : 1;  // they and the length are multiples of 4
 };
 
 struct CombineBatch {

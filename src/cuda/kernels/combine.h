@@ -10,15 +10,14 @@ namespace rondo::kernels {
 // Sources whose loads are all issued before the first is used.
 constexpr unsigned kSourcesInFlight = 4;
 
-// kWhole: the pack is aligned and complete.
-template <class Memory, Operator kOp, class T, bool kWhole>
+template <class Memory, Operator kOp, class T, Fit kFit>
 RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob& job,
                                     uint64_t offset, unsigned bytes) {
   constexpr unsigned kGroup = kOp == Operator::kCopy ? 1 : kSourcesInFlight;
   const unsigned sources = kOp == Operator::kCopy ? 1 : job.sources;
   Pack result{};
   const auto write_to = [&](unsigned destination) {
-    store<Memory, T, kWhole>(batch.address(job, sources + destination) + offset, bytes, result);
+    store<Memory, T, kFit>(batch.address(job, sources + destination) + offset, bytes, result);
   };
 
   RONDO_KEEP_ROLLED
@@ -27,7 +26,7 @@ RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob&
     RONDO_UNROLL
     for (unsigned s = 0; s < kGroup; ++s) {
       if (first + s >= sources) continue;
-      loaded[s] = load<Memory, T, kWhole>(batch.address(job, first + s) + offset, bytes);
+      loaded[s] = load<Memory, T, kFit>(batch.address(job, first + s) + offset, bytes);
     }
     RONDO_UNROLL
     for (unsigned s = 0; s < kGroup; ++s) {
@@ -54,11 +53,16 @@ RONDO_KERNEL_CODE void combine(const CombineBatch& batch, const CombineJob& job,
   const uint64_t left = job.bytes - offset;
   if constexpr (!kPadded<T>) {
     if (job.aligned && left >= kPackBytes) {
-      return combine_pack<Memory, kOp, T, true>(batch, job, offset, kPackBytes);
+      return combine_pack<Memory, kOp, T, Fit::kWhole>(batch, job, offset, kPackBytes);
+    }
+    // One more copy of the loop would make the narrow types' kernels spill registers.
+    if ((sizeof(T) >= 4 || kOp == Operator::kCopy) && job.in_words && left < kPackBytes) {
+      return combine_pack<Memory, kOp, T, Fit::kWords>(batch, job, offset,
+                                                       static_cast<unsigned>(left));
     }
   }
   const unsigned bytes = left < kPackBytes ? static_cast<unsigned>(left) : kPackBytes;
-  combine_pack<Memory, kOp, T, false>(batch, job, offset, bytes);
+  combine_pack<Memory, kOp, T, Fit::kAny>(batch, job, offset, bytes);
 }
 
 }  // namespace rondo::kernels

@@ -15,17 +15,32 @@ struct alignas(kPackBytes) Pack {
   uint32_t words[4];
 };
 
+// What is known of a pack's addresses and length. Loads with no branch between them overlap.
+enum class Fit : uint8_t { kWhole, kWords, kAny };
+
+template <class Memory>
+RONDO_KERNEL_CODE Pack load_words(uint64_t address, unsigned bytes) {
+  Pack pack{};
+  RONDO_UNROLL
+  for (unsigned i = 0; i < 4; ++i) {
+    if (4 * i < bytes) pack.words[i] = Memory::template read<uint32_t>(address + 4ULL * i);
+  }
+  return pack;
+}
+
+template <class Memory>
+RONDO_KERNEL_CODE void store_words(uint64_t address, unsigned bytes, const Pack& pack) {
+  RONDO_UNROLL
+  for (unsigned i = 0; i < 4; ++i) {
+    if (4 * i < bytes) Memory::write(address + 4ULL * i, pack.words[i]);
+  }
+}
+
 template <class Memory>
 RONDO_KERNEL_CODE Pack load_bytes(uint64_t address, unsigned bytes) {
   if (bytes == kPackBytes && address % kPackBytes == 0) return Memory::template read<Pack>(address);
+  if ((address | bytes) % 4 == 0) return load_words<Memory>(address, bytes);
   Pack pack{};
-  if ((address | bytes) % 4 == 0) {
-    RONDO_UNROLL
-    for (unsigned i = 0; i < 4; ++i) {
-      if (4 * i < bytes) pack.words[i] = Memory::template read<uint32_t>(address + 4ULL * i);
-    }
-    return pack;
-  }
   // Shifting, from the last byte down, keeps the pack in registers where indexing would not.
   RONDO_KEEP_ROLLED
   for (unsigned i = bytes; i-- > 0;) {
@@ -41,10 +56,7 @@ RONDO_KERNEL_CODE void store_bytes(uint64_t address, unsigned bytes, Pack pack) 
   if (bytes == kPackBytes && address % kPackBytes == 0) {
     Memory::write(address, pack);
   } else if ((address | bytes) % 4 == 0) {
-    RONDO_UNROLL
-    for (unsigned i = 0; i < 4; ++i) {
-      if (4 * i < bytes) Memory::write(address + 4ULL * i, pack.words[i]);
-    }
+    store_words<Memory>(address, bytes, pack);
   } else {
     RONDO_KEEP_ROLLED
     for (unsigned i = 0; i < bytes; ++i) {
@@ -63,16 +75,19 @@ constexpr bool kPaddedAtEnd = std::is_same_v<T, LongInt> || std::is_same_v<T, Do
 template <class T>
 constexpr bool kPadded = kPaddedAtEnd<T> || std::is_same_v<T, ShortInt>;
 
-template <class Memory, class T, bool kWhole>
+template <class Memory, class T, Fit kFit>
 RONDO_KERNEL_CODE Pack load(uint64_t address, unsigned bytes) {
-  if constexpr (kWhole) return Memory::template read<Pack>(address);
+  if constexpr (kFit == Fit::kWhole) return Memory::template read<Pack>(address);
+  if constexpr (kFit == Fit::kWords) return load_words<Memory>(address, bytes);
   return load_bytes<Memory>(address, kPaddedAtEnd<T> ? 12 : bytes);
 }
 
-template <class Memory, class T, bool kWhole>
+template <class Memory, class T, Fit kFit>
 RONDO_KERNEL_CODE void store(uint64_t address, unsigned bytes, const Pack& pack) {
-  if constexpr (kWhole) {
+  if constexpr (kFit == Fit::kWhole) {
     Memory::write(address, pack);
+  } else if constexpr (kFit == Fit::kWords) {
+    store_words<Memory>(address, bytes, pack);
   } else if constexpr (std::is_same_v<T, ShortInt>) {
     RONDO_UNROLL
     for (unsigned i = 0; i < 4; ++i) {

@@ -15,8 +15,8 @@ void plan_scan(Wiring& wiring);
 void plan_pairwise(Wiring& wiring);
 void plan_aggregated(Wiring& wiring);
 
-// Filling a pipeline takes a chunk's time for each step, and each chunk has a fixed cost.
-constexpr uint64_t kChunksPerStep = 6;
+// Each step after the first adds a chunk's time to a pipeline, and each chunk has a fixed cost.
+constexpr uint64_t chunks_for_steps(uint64_t steps) { return 6 * steps - 4; }
 constexpr uint64_t kChunksOfDoubleTree = 16;
 
 // The levels of a binary heap above the one at `position`.

@@ -28,8 +28,8 @@ Course course_of(const Job& job, Algorithm algorithm) {
     }
     case Algorithm::kDoubleTree: return {2 * depth, fan_out * job.volume, kChunksOfDoubleTree};
     case Algorithm::kNodeRing: return {phases * (nodes - 1), phases * foreign};
-    case Algorithm::kNodeTree: return {depth, fan_out * job.volume, kChunksPerStep * depth};
-    case Algorithm::kChain: return {nodes - 1, job.volume, kChunksPerStep * (nodes - 1)};
+    case Algorithm::kNodeTree: return {depth, fan_out * job.volume, chunks_for_steps(depth)};
+    case Algorithm::kChain: return {nodes - 1, job.volume, chunks_for_steps(nodes - 1)};
     case Algorithm::kAggregated:
       return {divide_up(nodes - 1, Wiring::kWindow / 2), ranks_here * foreign};
     default:

@@ -24,7 +24,7 @@ void plan_along_tree(Lane& lane, int fan_out) {
   const int steps = fan_out == 1 ? nodes - 1 : depth_in_heap(nodes - 1);
   const Range slice = lane.slice();
   const uint64_t size =
-      lane.job().chunk_for(slice.bytes(), kChunksPerStep * static_cast<uint64_t>(steps));
+      lane.job().chunk_for(slice.bytes(), chunks_for_steps(static_cast<uint64_t>(steps)));
   for (uint64_t index = 0; index < divide_up(slice.bytes(), size); ++index) {
     lane.hop(slice.chunk(index, size), hop);
   }

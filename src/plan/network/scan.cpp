@@ -13,7 +13,7 @@ void plan_scan(Wiring& wiring) {
   const bool inclusive = site.job.collective == Collective::kScan;
   const Range message{0, site.own().largest_block};
   const uint64_t size = site.job.chunk_for(
-      message.bytes(), kChunksPerStep * static_cast<uint64_t>(site.job.nodes.ranks()));
+      message.bytes(), chunks_for_steps(static_cast<uint64_t>(site.job.nodes.ranks() - 1)));
 
   for (uint64_t index = 0; index < divide_up(message.bytes(), size); ++index) {
     const Range chunk = message.chunk(index, size);

@@ -68,7 +68,8 @@ void explain_over_network(std::ostream& out, const Options& options, const plan:
   const bool flat = options.flat || plan::needs_flat_layout(options.collective, nested);
   const plan::NodeMap nodes = flat ? nested.flattened() : nested;
   const plan::Job job = example.job(nodes, flat, 0);
-  if (parameters.too_small_for_network(job.volume) && options.algorithm == Algorithm::kAuto) {
+  if (parameters.too_small_for_network(job.volume, nested.most_on_a_node()) &&
+      options.algorithm == Algorithm::kAuto) {
     return print_staged(out, Fallback::k_nodes);
   }
   const Algorithm algorithm = plan::select(job, options.algorithm);

@@ -35,7 +35,7 @@ void print_rules(std::ostream& out) {
   print_table(out, rows);
 
   out << "\nRules over UCX; by default, calls below " << bytes_text(parameters.network_min_size)
-      << " are staged\n";
+      << " / ranks per node are staged\n";
   rows = {{"collective", "up to", "per node", "algorithm", "needs"}};
   for (const plan::NetworkRule& rule : plan::network_rules()) {
     rows.push_back({name_of(rule.family), limit_text(rule.up_to_volume),

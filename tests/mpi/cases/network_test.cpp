@@ -1,6 +1,7 @@
 // What is particular to calls over UCX. Each suite needs a job of a particular kind.
 
 #include <gtest/gtest.h>
+#include <linux/tcp.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
@@ -12,7 +13,7 @@
 namespace rondo::test {
 namespace {
 
-// 1 MiB, which is past the default of coll_rondo_network_min_size.
+// 1 MiB, which is the default of coll_rondo_network_min_size.
 constexpr int kLargeCount = 1 << 18;
 
 long total_of_all_ranks(long value) {
@@ -95,7 +96,7 @@ TEST(Nodes, EveryCollectiveOfManyChunks) {
   const Communicator graph = irregular_graph();
   for (Call call : all_calls()) {
     if (call.collective->route == Route::kLocal || call.form == Form::kNonblocking) continue;
-    call.count = 70001;
+    call.count = 140001;
     check_over_ucx(call, suitable(*call.collective, plain, graph));
   }
 }
@@ -105,7 +106,7 @@ TEST(NoIpc, LargeCallsRunOnKernelsOverUcx) {
   const Communicator communicator = Communicator::everyone();
   for (const Form form : kForms) {
     for (const char* name : {"Allreduce", "Bcast", "Alltoallv", "Reduce_scatter", "Exscan"}) {
-      check_over_ucx(Call(name, form, 70001), communicator);
+      check_over_ucx(Call(name, form, 140001), communicator);
     }
   }
 }
@@ -130,6 +131,30 @@ std::set<int> tcp_connections() {
     }
   }
   return connections;
+}
+
+long tcp_segments_sent() {
+  long segments = 0;
+  for (const int connection : tcp_connections()) {
+    tcp_info info{};
+    socklen_t length = sizeof(info);
+    getsockopt(connection, IPPROTO_TCP, TCP_INFO, &info, &length);
+    segments += info.tcpi_data_segs_out;
+  }
+  return segments;
+}
+
+// For a job with one rank on each of two nodes, which coll/han finds that it cannot serve. It must
+// not have to find that again, with an Allreduce, at every call.
+TEST(OneRankPerNode, SmallHostCallsAddFewMessages) {
+  constexpr int kCalls = 200;
+  const Communicator communicator = Communicator::everyone();
+  std::array<int, 2> numbers{};
+  const long before = tcp_segments_sent();
+  for (int call = 0; call < kCalls; ++call) {
+    must(MPI_Allgather(&call, 1, MPI_INT, numbers.data(), 1, MPI_INT, communicator.handle()));
+  }
+  EXPECT_NEAR(tcp_segments_sent() - before, kCalls, kCalls / 4);
 }
 
 // For a job on several nodes over TCP, of which this is the only test. One rank shuts its own
