@@ -198,7 +198,8 @@ bool Operation::queued_work_finished() {
 void Operation::fail(const std::exception& error) {
   if (error_ == ErrorKind::kNone) note_error(error);
   unfenced_ = false;
-  if (team_ != nullptr) executor_.abandon(*team_, sequence_);
+  // Until the ranks have agreed, an error reaches them all and nothing is under way.
+  if (phase_ >= Phase::kRepost && phase_ <= Phase::kRun) executor_.abandon(*team_, sequence_);
   if (posted_) team_->channel().set_tick(sequence_, kFailedTick + static_cast<uint64_t>(error_));
   leave_channel();
   // Ranks that met in error have most likely got device buffers, and must keep meeting.

@@ -66,6 +66,19 @@ TEST_F(Selecting, FindsARingThatAvoidsThem) {
   EXPECT_EQ(topology_.gpu_of(1), topology_.gpu_of(4));
 }
 
+TEST_F(Selecting, NumbersGpusByWhereTheySit) {
+  engine::Links links;
+  std::vector<int> gpu_of_rank;
+  for (const int gpu : {0, 1, 2, 3}) gpu_of_rank.push_back(links.index_of({{}, gpu}));
+  links.arrange(gpu_of_rank, topology_);
+  for (const auto& [gpu, position] : {std::pair(0, 10), {1, 30}, {2, 20}, {3, 40}}) {
+    links.record_position(gpu, position);
+  }
+  links.arrange(gpu_of_rank, topology_);
+  EXPECT_EQ(topology_.launcher_of(1), 2);
+  EXPECT_EQ(topology_.launcher_of(2), 1);
+}
+
 TEST_F(Selecting, DeclinesMoreRanksOnAGpuThanAKernelTakes) {
   place(std::vector<int>(96));
   EXPECT_EQ(select_for(8).algorithm, Algorithm::kFused);

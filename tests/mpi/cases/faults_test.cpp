@@ -11,16 +11,17 @@
 namespace rondo::test {
 namespace {
 
-// One rank makes the call `odd` while the others make `usual`.
+// One rank makes the call `odd` while the others make `usual`. The communicator stays usable.
 void expect_error_on_every_rank(Call usual, Call odd) {
+  const Communicator communicator = Communicator::everyone();
   for (const Form form : {Form::kBlocking, Form::kNonblocking}) {
     for (const int culprit : {0, world_size() - 1}) {
       usual.form = odd.form = form;
-      Trial trial(world_rank() == culprit ? odd : usual, Communicator::everyone());
+      Trial trial(world_rank() == culprit ? odd : usual, communicator);
       EXPECT_NE(trial.attempt(), MPI_SUCCESS) << trial.description();
+      expect_kernel_calls(check(usual, communicator), 1);
     }
   }
-  check(usual, Communicator::everyone());
 }
 
 // For a job in which ranks agree on every call.
