@@ -36,7 +36,7 @@ noinst_HEADERS =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE build-aux/ompi-stand-in
+EXTRA_DIST = LICENSE README.md docs build-aux/ompi-stand-in
 
 TESTS =
 TEST_EXTENSIONS = .sh

@@ -100,7 +100,9 @@ void draw_residency(Random& random, Call& call) {
       placement->memory = random.pick(memories);
       placement->misalignment = step * random.below(16);
     }
-    choices.null_when_unused = random.one_in(2);
+    // Open MPI's binding, above any component, refuses two null buffers there as aliased.
+    const bool takes_null = call.collective->name != "Reduce" || call.form != Form::kPersistent;
+    choices.null_when_unused = random.one_in(2) && takes_null;
   }
 }
 

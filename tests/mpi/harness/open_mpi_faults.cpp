@@ -69,13 +69,20 @@ bool mishandles_long_double(const Call& call) {
   return call.element->is_long_double() && has_derived_types(call);
 }
 
+// With a commutative operator, coll/libnbc's Reduce takes a type's data to begin at its origin, and
+// overruns its own buffer.
+bool ignores_lower_bound(const Call& call) {
+  return call.collective->name == "Reduce" && call.form != Form::kBlocking &&
+         call.op == Op::kUserSum && has_derived_types(call);
+}
+
 }  // namespace
 
 bool open_mpi_gets_wrong(const Call& call, const Group& group) {
   return compares_with_the_wrong_sign(call) || botches_exchange_in_place(call) ||
          chooses_algorithms_apart(call) || swaps_neighbors(call, group) ||
          scales_displacements(call, group) || assumes_one_type(call, group) ||
-         mishandles_long_double(call);
+         mishandles_long_double(call) || ignores_lower_bound(call);
 }
 
 }  // namespace rondo::test
