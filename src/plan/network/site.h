@@ -61,7 +61,7 @@ struct Job {
   Family family() const { return family_of(collective); }
   uint64_t largest_chunk() const { return chunk_bytes != 0 ? chunk_bytes : uint64_t{2} << 20; }
   // A size that cuts `bytes` into so many chunks, if those are neither too large nor too small:
-  // below 256 KiB a message's launch and handshake cost more than pipelining gains.
+  // below 256 KiB a message's fixed cost is more than pipelining gains.
   uint64_t chunk_for(uint64_t bytes, uint64_t chunks) const {
     const uint64_t wanted = std::max(divide_up(bytes, chunks), uint64_t{256} << 10);
     return round_up(std::min(wanted, largest_chunk()), Range::kGrain);

@@ -189,8 +189,11 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
       group.size() > 1 && !alone && !promise.crosses_nodes &&
       ((now.all.unreachable && !is_partial(collective)) || overwrites_its_input(call));
 
-  const bool stays_in_rondo = !now.must_stage && !promise.lacks_device_data && !now.all.host &&
-                              !now.all.idle_on_host && !now.may_stage_unasked;
+  // Unconnected ranks may take different paths, now or since an earlier call, but must skip alike.
+  const bool has_islands = collective.needs_topology() &&
+                           static_cast<int>(reachable(group.topology, 0).size()) != group.size();
+  const bool stays_in_rondo = !has_islands && !now.must_stage && !promise.lacks_device_data &&
+                              !now.all.host && !now.all.idle_on_host && !now.may_stage_unasked;
   promise.open_mpi_gets_it_wrong =
       (host_only() || !stays_in_rondo) && open_mpi_gets_wrong(call, group);
   return promise;
