@@ -7,10 +7,11 @@ namespace rondo {
 
 #define RONDO_ALLREDUCE_ALGORITHMS(X) \
   X(Fused, fused) X(OneShot, one_shot) X(TwoShot, two_shot) X(Ring, ring) X(Tree, tree)
-#define RONDO_NETWORK_ALGORITHMS(X)                                                        \
-  X(Doubling, doubling)                                                                    \
-  X(DoubleTree, double_tree) X(NodeRing, node_ring) X(NodeTree, node_tree) X(Chain, chain) \
-      X(Pairwise, pairwise) X(Aggregated, aggregated)
+// clang-format off
+#define RONDO_NETWORK_ALGORITHMS(X) \
+  X(Doubling, doubling) X(DoubleTree, double_tree) X(NodeRing, node_ring) X(NodeTree, node_tree) \
+  X(Chain, chain) X(Pairwise, pairwise) X(Aggregated, aggregated)
+// clang-format on
 #define RONDO_ALGORITHMS(X) \
   RONDO_ALLREDUCE_ALGORITHMS(X) X(Direct, direct) RONDO_NETWORK_ALGORITHMS(X)
 

@@ -4,13 +4,12 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "engine/lock.h"
+#include "engine/rank_bits.h"
 #include "plan/network/build.h"
 #include "plan/network/selection.h"
 
 namespace rondo::engine {
 namespace {
-
-constexpr int kWordBits = 64;
 
 // Nothing for kNone.
 template <class Enum>
@@ -167,7 +166,7 @@ void Crossing::vote() {
                     flag_if(!strangers_.empty(), kHasStrangers) | flag_if(ipc_failed_, kIpcFailed);
   ballot_[kObstacles] = bit_of(census_.obstacle);
   ballot_[kErrors] = bit_of(error_);
-  ballot_[kTroubledRanks] = trouble_.empty() ? 0 : uint64_t{1} << communicator_->rank % kWordBits;
+  ballot_[kTroubledRanks] = trouble_.empty() ? 0 : bit_of_rank(communicator_->rank);
   ballot_[kDigest] = digest_of(call_.signature);
   ballot_[kInverse] = ~ballot_[kDigest];
   phase_ = Phase::kVoting;
@@ -190,7 +189,7 @@ bool Crossing::count_votes() {
   const auto any = [&](Flag flag) { return (ballot_[kFlags] & flag) != 0; };
   const Fallback own_obstacle = ipc_failed_ ? Fallback::k_ipc : census_.obstacle;
   if (any(kDeviceNow) && !trouble_.empty() && deserves_notice(own_obstacle) &&
-      communicator_->rank % kWordBits == __builtin_ctzll(ballot_[kTroubledRanks])) {
+      is_first_among(communicator_->rank, ballot_[kTroubledRanks])) {
     notice(own_obstacle, trouble_);
   }
   census_ = {any(kDeviceNow), any(kDeviceLately), first_of<Fallback>(ballot_[kObstacles])};

@@ -5,12 +5,12 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "engine/lock.h"
+#include "engine/rank_bits.h"
 #include "net/host.h"
 
 namespace rondo::engine {
 namespace {
 
-constexpr int kWordBits = 64;
 constexpr size_t kAddressWords = sizeof(net::SegmentAddress) / sizeof(uint64_t);
 
 }  // namespace
@@ -93,7 +93,7 @@ void Founding::attach() {
   } catch (const Declined& declined) {
     trouble_ = declined.what();
   }
-  words_.assign(1, trouble_.empty() ? 0 : uint64_t{1} << communicator_->rank % kWordBits);
+  words_.assign(1, trouble_.empty() ? 0 : bit_of_rank(communicator_->rank));
   exchange(Round::kFailures);
 }
 
@@ -104,7 +104,7 @@ void Founding::conclude() {
   if (roster.solitary) {
     segment_ = std::make_unique<net::Segment>(net::Segment::Private(),
                                               Team::bytes_for(1, communicator_->size));
-    const bool first_to_fail = !trouble_.empty() && rank % kWordBits == __builtin_ctzll(failures);
+    const bool first_to_fail = !trouble_.empty() && is_first_among(rank, failures);
     if (first_to_fail) notice(Fallback::k_shared_memory, trouble_);
   } else {
     segment_->close_to_newcomers();

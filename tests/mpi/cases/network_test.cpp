@@ -154,7 +154,7 @@ TEST(OneRankPerNode, SmallHostCallsAddFewMessages) {
   for (int call = 0; call < kCalls; ++call) {
     must(MPI_Allgather(&call, 1, MPI_INT, numbers.data(), 1, MPI_INT, communicator.handle()));
   }
-  EXPECT_NEAR(tcp_segments_sent() - before, kCalls, kCalls / 4);
+  EXPECT_NEAR(tcp_segments_sent() - before, kCalls, kCalls / 4.0);
 }
 
 // For a job on several nodes over TCP, of which this is the only test. One rank shuts its own
