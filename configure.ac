@@ -7,18 +7,21 @@ AC_CONFIG_MACRO_DIR([m4])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+RONDO_INSTALL_DIRS
+AC_CANONICAL_HOST
 AC_PROG_CC
 AC_PROG_CXX
-LT_INIT([disable-static])
 
 RONDO_COMPILERS
 RONDO_MPI
-RONDO_MPI_FORTRAN
-RONDO_OMPI_INTERNALS
 RONDO_CUDA
 RONDO_UCX
 RONDO_HWLOC
+# From here on the steps are slow, and so they come after those that a mistake would stop.
+RONDO_OMPI_INTERNALS
+RONDO_MPI_FORTRAN
 RONDO_GTEST
+LT_INIT([disable-static])
 
 AC_CONFIG_HEADERS([config.h])
 AC_CONFIG_FILES([Makefile tests/environment.sh])
@@ -26,11 +29,12 @@ AC_OUTPUT
 
 AS_ECHO(["
 Rondo $PACKAGE_VERSION
-  component    $(eval "eval echo \"$libdir\"")/openmpi/mca_coll_rondo.so
+  component    $rondo_libdir/openmpi/mca_coll_rondo.so
+  modulefiles  $rondo_moduledir/rondo
   compilers    $CC, $CXX
   Open MPI     $rondo_ompi_version ($MPICC)
-  its headers  $rondo_ompi_headers
-  CUDA         $rondo_cuda_version ($NVCC)
+  its headers  $rondo_ompi_headers ($rondo_ompi_fit)
+  CUDA         $rondo_cuda_version ($NVCC, with $CUDAHOSTCXX)
   kernels for  $rondo_cuda_archs, and PTX for the last
   UCX          $rondo_ucx_version (${UCX_LIBDIR:-system})
   hwloc        ${rondo_hwloc_libdir:-system}

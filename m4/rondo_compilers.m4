@@ -16,7 +16,7 @@ AC_DEFUN([RONDO_PROBE_FLAGS], [
 ])
 
 # RONDO_COMPILERS
-# Substitutes RONDO_CFLAGS and RONDO_CXXFLAGS.
+# Substitutes RONDO_CFLAGS, RONDO_CXXFLAGS and HIDE_SYMBOLS.
 AC_DEFUN([RONDO_COMPILERS], [
   AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
@@ -37,12 +37,15 @@ AC_DEFUN([RONDO_COMPILERS], [
     [AC_LANG_PROGRAM([[#include <optional>]], [[return std::optional(0).value();]])],
     [AC_MSG_RESULT([yes])],
     [AC_MSG_RESULT([no])
-     AC_MSG_ERROR([$CXX cannot build a C++17 program.
+     AC_MSG_ERROR([$CXX ($($CXX --version 2>&1 | sed '/./!d; q')) cannot build a C++17 program.
 Install g++ or clang++, or name a newer compiler with CXX=PROGRAM.])])
   CXXFLAGS=$rondo_saved_flags
   RONDO_PROBE_FLAGS([RONDO_CXXFLAGS], [$rondo_common_flags -Wnon-virtual-dtor])
+  HIDE_SYMBOLS=
+  RONDO_PROBE_FLAGS([HIDE_SYMBOLS], [-fvisibility=hidden])
   AC_LANG_POP([C++])
 
   AC_SUBST([RONDO_CFLAGS])
   AC_SUBST([RONDO_CXXFLAGS])
+  AC_SUBST([HIDE_SYMBOLS])
 ])

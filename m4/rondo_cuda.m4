@@ -6,6 +6,7 @@ AC_DEFUN([RONDO_CUDA], [
       [the CUDA Toolkit (default: that of nvcc on PATH, then CUDA_HOME, then /usr/local/cuda)])])
   AC_ARG_VAR([NVCC], [CUDA compiler])
   AC_ARG_VAR([NVCCFLAGS], [extra flags for the CUDA compiler])
+  AC_ARG_VAR([NVCC_GENCODE], [GPU architectures as -gencode options, in place of --with-cuda-arch])
   AC_ARG_VAR([CUDAHOSTCXX], [host compiler for the CUDA compiler (default: CXX)])
 
   rondo_cuda_path=$PATH:${CUDA_HOME:+$CUDA_HOME/bin:}/usr/local/cuda/bin
@@ -25,20 +26,26 @@ Install the CUDA Toolkit (no GPU or driver is needed), or give its prefix with -
     [AC_MSG_ERROR([the CUDA version of $NVCC is $rondo_cuda_version, and Rondo needs 12 or later.
 Give the prefix of a newer toolkit with --with-cuda=DIR.])])
 
-  _RONDO_CUDA_RUNTIME
   _RONDO_CUDA_ARCHS
   _RONDO_CUDA_COMPILER
+  _RONDO_CUDA_RUNTIME
 ])
 
 AC_DEFUN([_RONDO_CUDA_RUNTIME], [
+  # In NVHPC and conda the headers are not beside nvcc, which then knows where they are.
   rondo_cuda_home=$(dirname "$(dirname "$(readlink -f "$NVCC")")")
+  AS_IF([test ! -f "$rondo_cuda_home/include/cuda.h"], [
+    rondo_dir=$($NVCC $NVCC_FLAGS $NVCCFLAGS --dryrun -c conftest.cu 2>&1 |
+      sed -n 's/^.. INCLUDES="-I\([[^"]]*\)".*/\1/p')
+    AS_IF([test -d "$rondo_dir"], [rondo_cuda_home=$(cd "$rondo_dir/.." && pwd)])
+  ])
   CUDA_LIBDIR=
   for rondo_dir in lib64 lib "lib/$host_cpu-linux-gnu"; do
     AS_IF([test -f "$rondo_cuda_home/$rondo_dir/libcudart.so"],
       [CUDA_LIBDIR=$rondo_cuda_home/$rondo_dir; break])
   done
   AS_IF([test -z "$CUDA_LIBDIR" || test ! -f "$rondo_cuda_home/include/cuda.h"],
-    [AC_MSG_ERROR([the CUDA Toolkit in $rondo_cuda_home lacks libcudart.so or include/cuda.h.
+    [AC_MSG_ERROR([CUDA $rondo_cuda_version in $rondo_cuda_home lacks libcudart.so or include/cuda.h.
 Install the CUDA runtime's development files, or name a whole toolkit with --with-cuda=DIR.])])
 
   CUDA_CPPFLAGS= CUDART_LIBS=
@@ -55,28 +62,22 @@ AC_DEFUN([_RONDO_CUDA_ARCHS], [
     [AS_HELP_STRING([--with-cuda-arch=LIST],
       [GPU architectures, such as 8.0,9.0 or sm_90a (default: one of each generation)])])
 
+  AS_IF([test "${with_cuda_arch:-yes}" != yes], [set -- "$with_cuda_arch"],
+    [test -n "$NVCC_GENCODE"], [set -- "$NVCC_GENCODE"],
+    [set --])
   AC_MSG_CHECKING([for GPU architectures])
-  rondo_known_archs=$($NVCC --list-gpu-code | sed 's/sm_//' | sort -n | xargs)
-  AS_IF([test "${with_cuda_arch:-yes}" = yes], [
-    # Code for X.0 runs on every X.Y. CUDA 13 has dropped 7.0 but not 7.5.
-    rondo_cuda_archs=$(printf '%s\n' $rondo_known_archs | grep -E -x '70|75|80|90|100|120' |
-      xargs | sed 's/^70 75/70/')
-  ], [
-    rondo_cuda_archs=$(AS_ECHO(["$with_cuda_arch"]) | tr -s ',; ' '\n' |
-      sed 's/^sm_//; s/\.//' | sort -u | sort -n | xargs)
-  ])
+  rondo_cuda_archs=$("$srcdir/build-aux/cuda-archs" "$($NVCC --list-gpu-code)" "$[@]" 2>&1) ||
+    AC_MSG_ERROR([CUDA $rondo_cuda_version $rondo_cuda_archs.
+Give some of those to --with-cuda-arch=LIST, or name another toolkit with --with-cuda=DIR.])
   AC_MSG_RESULT([$rondo_cuda_archs])
 
   AC_DEFINE_UNQUOTED([RONDO_CUDA_ARCHS], ["$rondo_cuda_archs"], [The GPUs that have kernels.])
 
   rondo_gencode=
-  for rondo_arch in ${rondo_cuda_archs:-none}; do
-    rondo_base_arch=${rondo_arch%[[af]]}
-    AS_CASE([" $rondo_known_archs "], [*" $rondo_base_arch "*], [],
-      [AC_MSG_ERROR([CUDA $rondo_cuda_version cannot compile for the architecture '$rondo_arch'.
-Give --with-cuda-arch=LIST some of these: $rondo_known_archs.])])
+  for rondo_arch in $rondo_cuda_archs; do
     rondo_gencode="$rondo_gencode -gencode arch=compute_$rondo_arch,code=sm_$rondo_arch"
   done
+  rondo_base_arch=${rondo_arch%[[af]]}
   # PTX lets the driver compile the kernels for a later GPU.
   rondo_gencode="$rondo_gencode -gencode arch=compute_$rondo_base_arch,code=compute_$rondo_base_arch"
 ])
@@ -93,11 +94,13 @@ AC_DEFUN([_RONDO_CUDA_COMPILER], [
   AC_SUBST([NVCC_FLAGS])
 
   AC_MSG_CHECKING([whether $NVCC compiles a kernel])
-  AS_ECHO(['__global__ void twice(float* x) { *x *= 2; }']) >conftest.cu
-  AS_IF([$NVCC $NVCC_FLAGS $NVCCFLAGS -fatbin -o conftest.fatbin conftest.cu >conftest.err 2>&1],
+  printf '%s\n' '#include <cuda_fp16.h>' '#include <type_traits>' \
+    '__global__ void twice(__half* x) { *x = __hadd(*x, *x); }' >conftest.cu
+  AS_IF([AM_RUN_LOG([$NVCC $NVCC_FLAGS $NVCCFLAGS -fatbin conftest.cu >conftest.err 2>&1])],
     [AC_MSG_RESULT([yes])],
     [AC_MSG_RESULT([no])
-     AC_MSG_ERROR([CUDA $rondo_cuda_version cannot compile a kernel with $($CUDAHOSTCXX --version | sed 1q):
+     cat conftest.err >&AS_MESSAGE_LOG_FD
+     AC_MSG_ERROR([CUDA $rondo_cuda_version cannot compile a kernel with $CUDAHOSTCXX ($($CUDAHOSTCXX --version 2>&1 | sed '/./!d; q')) and $(getconf GNU_LIBC_VERSION):
 $(sed 10q conftest.err)
 If the host compiler or C library is too new for it, name an older compiler with
 CUDAHOSTCXX=PROGRAM or a newer toolkit with --with-cuda=DIR.])])

@@ -1,6 +1,6 @@
 # RONDO_MPI
 # Finds Open MPI's public interface.
-# Substitutes MPI_CPPFLAGS, MPI_LIBS, MPIRUN, OMPI_INFO and OMPI_MAJOR.
+# Substitutes MPI_CPPFLAGS, MPI_LIBS, MPIRUN, OMPI_INFO, OMPI_VERSION and OMPI_MAJOR.
 AC_DEFUN([RONDO_MPI], [
   AC_ARG_WITH([mpi],
     [AS_HELP_STRING([--with-mpi=DIR], [Open MPI's prefix (default: that of mpicc on PATH)])])
@@ -28,6 +28,8 @@ Give Open MPI's prefix with --with-mpi=DIR.])],
     [AC_MSG_ERROR([$MPICC belongs to Open MPI $rondo_ompi_version, and Rondo needs 4.1 or 5.0.
 Give the prefix of one of those with --with-mpi=DIR.])])
   AC_DEFINE_UNQUOTED([RONDO_MPICC], ["$MPICC"], [The wrapper of the Open MPI that is built for.])
+  AC_DEFINE_UNQUOTED([RONDO_OMPI_VERSION], ["$rondo_ompi_version"], [Its release.])
+  AC_SUBST([OMPI_VERSION], [$rondo_ompi_version])
   AC_SUBST([OMPI_MAJOR], [${rondo_ompi_version%%.*}])
 
   rondo_mpi_bindir=$(dirname "$MPICC")

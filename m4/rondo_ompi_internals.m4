@@ -4,10 +4,12 @@
 AC_DEFUN([RONDO_OMPI_INTERNALS], [
   AC_REQUIRE([RONDO_MPI])
   AC_ARG_WITH([ompi-source],
-    [AS_HELP_STRING([--with-ompi-source=DIR],
-      [a configured source tree of the same Open MPI, if that installs no internal headers])])
+    [AS_HELP_STRING([--with-ompi-source=PATH],
+      [the source tarball, or a configured source tree, of the same Open MPI, if that installs no
+       internal headers])])
 
   OMPI_INTERNAL_CPPFLAGS=
+  AS_IF([test -f "$with_ompi_source"], [_RONDO_OMPI_DERIVE])
   AS_IF([test "${with_ompi_source:-no}" = no], [_RONDO_OMPI_INSTALLED], [_RONDO_OMPI_SOURCE])
   OMPI_INTERNAL_CPPFLAGS="$OMPI_INTERNAL_CPPFLAGS $MPI_CPPFLAGS"
 
@@ -29,10 +31,40 @@ AC_DEFUN([RONDO_OMPI_INTERNALS], [
     [AC_MSG_RESULT([no])
      AC_MSG_FAILURE([the headers of Open MPI $rondo_ompi_version in $rondo_ompi_headers do not compile.
 They need those of the PMIx, hwloc and libevent that Open MPI was configured with: add their
-directories with CPPFLAGS=-IDIR. If one of Open MPI's own is missing, use --with-ompi-source=DIR.])])
+directories with CPPFLAGS=-IDIR. If one of Open MPI's own is missing, use --with-ompi-source=TARBALL.])])
+  _RONDO_OMPI_LAYOUT
   CPPFLAGS=$rondo_saved_cppflags
 
   AC_SUBST([OMPI_INTERNAL_CPPFLAGS])
+])
+
+AC_DEFUN([_RONDO_OMPI_LAYOUT], [
+  rondo_saved_libs=$LIBS
+  LIBS="$MPI_LIBS $LIBS"
+  AC_MSG_CHECKING([whether they match the library])
+  AC_LINK_IFELSE([AC_LANG_SOURCE([[#include "$srcdir/build-aux/check-ompi-layout.c"]])], [
+    AS_IF([test "$cross_compiling" = yes], [rondo_ompi_fit="not checked when cross-compiling"],
+      [rondo_differences=$(./conftest$EXEEXT 2>&1)], [rondo_ompi_fit="they match the library"],
+      [AC_MSG_RESULT([no])
+       AC_MSG_ERROR([the headers in $rondo_ompi_headers do not match the library of Open MPI $rondo_ompi_version ($MPICC):
+$rondo_differences
+Give --with-ompi-source=TARBALL the source that it was built from, with the same patches.])])
+  ], [
+    AC_MSG_RESULT([no])
+    AC_MSG_FAILURE([the headers in $rondo_ompi_headers name symbols that Open MPI $rondo_ompi_version ($MPICC) lacks.
+Give --with-ompi-source=TARBALL the source that it was built from, with the same patches.])
+  ])
+  AC_MSG_RESULT([$rondo_ompi_fit])
+  LIBS=$rondo_saved_libs
+])
+
+# Replaces the tarball in with_ompi_source by a tree in the build directory.
+AC_DEFUN([_RONDO_OMPI_DERIVE], [
+  AC_MSG_NOTICE([deriving the internal headers of Open MPI $rondo_ompi_version, which takes a minute or two])
+  rm -rf ompi-source
+  CC=$CC "$srcdir/build-aux/derive-ompi-headers" "$OMPI_INFO" "$with_ompi_source" ompi-source \
+    >&AS_MESSAGE_LOG_FD || AC_MSG_ERROR([the headers could not be derived from $with_ompi_source.])
+  with_ompi_source=ompi-source
 ])
 
 AC_DEFUN([_RONDO_OMPI_INSTALLED], [
@@ -43,17 +75,19 @@ AC_DEFUN([_RONDO_OMPI_INSTALLED], [
   done
   AS_IF([test -z "$rondo_ompi_headers"],
     [AC_MSG_ERROR([Open MPI $rondo_ompi_version ($MPICC) was installed without its internal headers.
-Unpack the source of that version, run its ./configure with the options that ompi_info shows (there
-is no need to build it), and name the tree with --with-ompi-source=DIR.])])
+Give --with-ompi-source=TARBALL the source of that version, such as openmpi-$rondo_ompi_version.tar.bz2,
+and configure derives them. Open MPI is not rebuilt.])])
   RONDO_ADD_INCLUDE_DIR([OMPI_INTERNAL_CPPFLAGS], [$rondo_ompi_headers])
 ])
 
 AC_DEFUN([_RONDO_OMPI_SOURCE], [
+  AS_IF([test ! -e "$with_ompi_source"],
+    [AC_MSG_ERROR([--with-ompi-source needs a tarball or a directory, and there is no '$with_ompi_source'.])])
   RONDO_ABSOLUTE_DIR([with_ompi_source], [--with-ompi-source])
   rondo_ompi_config=$with_ompi_source/opal/include/opal_config.h
   AS_IF([test ! -f "$rondo_ompi_config" || test ! -f "$with_ompi_source/Makefile"],
     [AC_MSG_ERROR([$with_ompi_source is not a configured Open MPI tree.
-Run Open MPI's ./configure there first; there is no need to build it.])])
+Give --with-ompi-source the tarball itself, or run Open MPI's ./configure in that tree.])])
 
   rondo_tree_version=$(sed -n 's/^.define OMPI_VERSION "\([[0-9.]]*\).*/\1/p' "$rondo_ompi_config")
   AS_IF([test "$rondo_tree_version" != "$rondo_ompi_version"],

@@ -7,9 +7,11 @@ AC_DEFUN([RONDO_ADD_INCLUDE_DIR], [
 # RONDO_ADD_LIBRARY_DIR(VARIABLE, DIR)
 # Outside the system's directories, also records DIR as a RUNPATH. Unlike an RPATH it yields to
 # LD_LIBRARY_PATH, which is how the tests put the simulated CUDA runtime in place.
+# A folder of CUDA's stubs is never recorded: they would hide the real driver.
 AC_DEFUN([RONDO_ADD_LIBRARY_DIR], [
   $1="$$1 -L$2"
   AS_CASE([$2],
+    [*/stubs | */stubs/*], [],
     [/usr/lib | /usr/lib64 | /usr/lib/*-linux-gnu | /usr/lib/*-linux-gnu/openmpi/lib], [],
     [$1="$$1 -Wl,--enable-new-dtags -Wl,-rpath,$2"])
 ])
@@ -18,7 +20,11 @@ AC_DEFUN([RONDO_ADD_LIBRARY_DIR], [
 # Makes the directory that the user gave to OPTION absolute, or stops if there is none.
 AC_DEFUN([RONDO_ABSOLUTE_DIR], [
   AS_IF([test -d "$$1"], [$1=$(cd "$$1" && pwd)],
+    [test "$$1" = no], [AC_MSG_ERROR([Rondo cannot be built without what $2=DIR names.])],
     [AC_MSG_ERROR([$2=DIR needs a directory, and '$$1' is not one.])])
+  AS_CASE([$$1], [*\ *],
+    [AC_MSG_ERROR([$2 names '$$1', but make and libtool split paths at spaces.
+Name a symbolic link to it that has none.])])
 ])
 
 # RONDO_FIND_PROGRAM(VARIABLE, NAMES, PATH)

@@ -22,20 +22,16 @@ start_openmpi_5_0() {
   [[ -n ${ompi5_job-} || -f $ompi5_source/opal/include/opal_config.h ]] && return
 
   need_packages "${ompi5_build_packages[@]}"
-  unpack_openmpi_source
-  say "Configuring Open MPI $ompi5_version for its headers (about two minutes)"
+  download_openmpi_source
+  say "Deriving the internal headers of Open MPI $ompi5_version (a minute or two)"
+  rm -rf "$ompi5_source"
   # In a process group of its own, so that all of it can be stopped.
   set -m
-  configure_openmpi_source </dev/null &
+  quietly build-aux/derive-ompi-headers "$ompi5_prefix/bin/ompi_info" \
+    "$RONDO_DEPS_DIR/apt/openmpi_$ompi5_version.orig.tar.xz" "$ompi5_source" </dev/null &
   ompi5_job=$!
   set +m
   trap 'kill -- "-$ompi5_job" 2>/dev/null || true' EXIT
-}
-
-configure_openmpi_source() {
-  cd "$ompi5_source" || exit
-  quietly ./configure --with-pmix="$(pkg-config --variable=prefix pmix)" --with-prrte=no \
-    --enable-ipv6 --disable-mpi-fortran --disable-io-romio --disable-oshmem --disable-sphinx
 }
 
 need_openmpi_5_0() {
@@ -57,7 +53,7 @@ find_debian_mirror() {
 }
 
 # A private sources list leaves the machine's apt configuration as it is.
-unpack_openmpi_source() {
+download_openmpi_source() {
   need_packages debian-archive-keyring ca-certificates
   find_debian_mirror
   say "Downloading the source of Open MPI $ompi5_version from Debian"
@@ -69,5 +65,4 @@ unpack_openmpi_source() {
     -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work")
   quietly "${apt[@]}" update --error-on=any
   (cd "$work" && quietly "${apt[@]}" source --download-only openmpi)
-  quietly tar -x --no-same-owner -C "$RONDO_DEPS_DIR" -f "$work/openmpi_$ompi5_version.orig.tar.xz"
 }
