@@ -28,6 +28,7 @@ mca_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 bin_PROGRAMS =
+bin_SCRIPTS =
 noinst_PROGRAMS =
 check_PROGRAMS =
 check_SCRIPTS =

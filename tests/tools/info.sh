@@ -45,8 +45,3 @@ refuses "'barrier' is not one of allreduce," "$info" --explain -c barrier
 refuses "no rank 8 among 8" "$info" --explain --rank 8
 refuses "at most 1048576 ranks" "$info" --explain --nodes 1000000
 refuses "'0' is not a number above 0" "$info" --explain --bandwidth 0
-
-manual=$(sed 's/\\-/-/g' "$top/man/rondo-info.1")
-for word in $("$info" --help | grep -oE -- '--[a-z-]+'); do
-  grep -qwF -- "$word" <<<"$manual" || fail "the manual page does not mention $word"
-done

@@ -1,7 +1,6 @@
 #include "tools/info/build.h"
 
 #include <cuda.h>
-#include <mpi.h>
 
 #include "config.h"
 #include "net/ucx.h"
@@ -11,14 +10,10 @@
 namespace rondo::info {
 
 void print_build(std::ostream& out) {
-  const std::string open_mpi =
-      joined({std::to_string(OMPI_MAJOR_VERSION), std::to_string(OMPI_MINOR_VERSION),
-              std::to_string(OMPI_RELEASE_VERSION)},
-             ".");
   out << "Build\n";
   print_table(out,
               {{"Rondo", PACKAGE_VERSION},
-               {"fits", "Open MPI " + open_mpi + ", as configured for " RONDO_MPICC},
+               {"fits", "Open MPI " RONDO_OMPI_VERSION ", as configured for " RONDO_MPICC},
                {"CUDA", cuda_version_text(CUDA_VERSION)},
                {"kernels", "for compute capability " RONDO_CUDA_ARCHS ", and PTX for later ones"}});
 }

@@ -1,8 +1,9 @@
-// rondo-info: describes this build and this node, or explains a call. It needs no MPI job.
+// rondo-info: describes this build and this node, diagnoses the installation, or explains a call.
 #include <iostream>
 
 #include "config.h"
 #include "tools/info/build.h"
+#include "tools/info/check.h"
 #include "tools/info/explain.h"
 #include "tools/info/hardware.h"
 #include "tools/info/rules.h"
@@ -11,10 +12,11 @@
 namespace rondo::info {
 namespace {
 
-void run(const Options& options) {
+int run(const Options& options) {
   switch (options.action) {
     case Options::Action::kHelp: std::cout << usage(); break;
     case Options::Action::kVersion: std::cout << "rondo-info " PACKAGE_VERSION "\n"; break;
+    case Options::Action::kCheck: return check_installation(std::cout) ? 0 : 1;
     case Options::Action::kExplain: explain(std::cout, options); break;
     case Options::Action::kDescribe:
       for (const auto print : {print_build, print_hardware, print_ucx}) {
@@ -24,6 +26,7 @@ void run(const Options& options) {
       print_rules(std::cout);
       break;
   }
+  return 0;
 }
 
 }  // namespace
@@ -31,8 +34,7 @@ void run(const Options& options) {
 
 int main(int argc, char** argv) {
   try {
-    rondo::info::run(rondo::info::parse_options(argc, argv));
-    return 0;
+    return rondo::info::run(rondo::info::parse_options(argc, argv));
   } catch (const rondo::tools::UsageError& error) {
     std::cerr << "rondo-info: " << error.what() << "\nTry 'rondo-info --help'.\n";
     return 2;

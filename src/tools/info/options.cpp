@@ -33,6 +33,8 @@ const std::vector<tools::Flag<Options>>& flags() {
   using Action = Options::Action;
   // clang-format off
   static const std::vector<tools::Flag<Options>> table = {
+      {"check", 0, "", "diagnose the installation, alone or as the ranks of a job",
+       [](Options& o, const char*) { o.action = Action::kCheck; }},
       {"explain", 0, "", "show the algorithm, plan and modelled time of a call",
        [](Options& o, const char*) { o.action = Action::kExplain; }},
       {"collective", 'c', "NAME", "any but those among neighbours (allreduce)",
@@ -72,8 +74,12 @@ const std::vector<tools::Flag<Options>>& flags() {
 
 Options parse_options(int argc, char** argv) {
   Options options;
-  const auto given = read_command_line(argc, argv, flags(), options);
-  if (options.action == Options::Action::kDescribe && !given.empty()) {
+  auto given = read_command_line(argc, argv, flags(), options);
+  if (given.erase("check") != 0 && given.count("explain") != 0) {
+    throw UsageError("--check cannot be combined with --explain");
+  }
+  if ((options.action == Options::Action::kDescribe || options.action == Options::Action::kCheck) &&
+      !given.empty()) {
     throw UsageError("--" + std::string(*given.begin()) + " needs --explain");
   }
   if (options.nodes > kMostRanks / options.ranks_per_node) {
@@ -91,8 +97,10 @@ Options parse_options(int argc, char** argv) {
 
 std::string usage() {
   return "Usage: rondo-info\n"
+         "       [mpirun ...] rondo-info --check\n"
          "       rondo-info --explain [OPTION]...\n"
-         "Describes this build of Rondo and this node, or explains a call in any job.\n"
+         "Describes this build of Rondo and this node, diagnoses the installation, or explains a\n"
+         "call in any job.\n"
          "Defaults are in parentheses.\n\n" +
          describe(flags());
 }

@@ -10,7 +10,7 @@
 namespace rondo::info {
 
 struct Options {
-  enum class Action { kDescribe, kExplain, kHelp, kVersion };
+  enum class Action { kDescribe, kCheck, kExplain, kHelp, kVersion };
 
   Action action = Action::kDescribe;
   Collective collective = Collective::kAllreduce;

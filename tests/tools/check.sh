@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# rondo-info --check names each fault of an installation with its remedy, and fails only for those
+# that keep calls off the kernels.
+# shellcheck source=tests/tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+export RONDO_TEST_DRIVER=sim
+info=$RONDO_BUILD_DIR/src/tools/rondo-info
+run_mpi=$top/tests/run-mpi
+
+# finds STATUS REGEX... -- COMMAND...: each matches the output, whose lines are joined by '|'.
+finds() {
+  local wanted=$1 patterns=() status=0 output pattern
+  while shift && [[ $1 != -- ]]; do patterns+=("$1"); done
+  output=$("${@:2}" "$info" --check 2>&1) || status=$?
+  echo "$output"
+  expect "the status" "$status" "$wanted"
+  for pattern in "${patterns[@]}"; do
+    [[ $(tr -s ' \n' ' |' <<<"$output") =~ $pattern ]] || fail "nothing matches '$pattern'"
+  done
+}
+
+finds 0 'ok Open MPI' 'ok component loaded from /' 'ok selection' 'ok kernels' 'ok IPC' \
+  'warning MPS ranks share a GPU without MPS[^|]*\| remedy: start nvidia-cuda-mps-control' \
+  'warning UCX [^|]*does not take CUDA memory[^|]*\| remedy: ' \
+  'warning CUDA-aware MPIX_Query_cuda_support says no: PyTorch[^|]*\| remedy: ' \
+  '0 failures, 3 warnings' -- "$run_mpi" -n 2 --gpus 1
+
+finds 1 'FAILED component not found[^|]*\| remedy: module load rondo' 'ok MPS not needed' \
+  'warning IPC [^|]*no peer access' 'warning UCX unusable' \
+  -- "$run_mpi" -n 2 --gpus 2 --without-rondo --env SIMCUDA_PEERS=none --env RONDO_UCX_TLS=none
+
+faults=cuModuleLoadData:error=NO_BINARY_FOR_GPU:rank=1,cuIpcOpenMemHandle:error=NOT_PERMITTED
+finds 1 'FAILED selection not selected: coll is .\^rondo.' \
+  'FAILED kernels no kernel[^|]*NO_BINARY_FOR_GPU[^|]*\(rank 1 on [^|]*\| remedy: [^|]*arch=9.0' \
+  'FAILED IPC blocked[^|]*NOT_PERMITTED\)\| remedy: ' '3 failures' \
+  -- "$run_mpi" -n 2 --mca coll ^rondo --env "SIMCUDA_FAIL=$faults"
+
+finds 1 'FAILED selection not selected: coll_rondo_enable is 0' 'FAILED IPC [^|]*reads back wrong' \
+  -- "$run_mpi" -n 2 --gpus 2 --mca coll_rondo_enable 0 --env SIMCUDA_BROKEN_PEERS=0+1
+
+# With no launcher, as in the sanity check on a build node.
+alone=(env "PATH=$(dirname "$MPIRUN"):$PATH" CUDA_VISIBLE_DEVICES= OMPI_MCA_pml=ob1 OMPI_MCA_btl=self
+  UCX_NET_DEVICES=lo)
+component_path=OMPI_MCA_mca_base_component_path=$RONDO_BUILD_DIR/src/coll/.libs:SYSTEM_DEFAULT
+finds 0 'ok selection' 'warning GPU none here' -- "${alone[@]}" "$component_path"
+
+printf '#!/bin/sh\necho "mpirun (Open MPI) 3.1.6"\n' >"$work/mpirun"
+chmod +x "$work/mpirun"
+finds 1 'FAILED Open MPI PATH leads to mpirun \(Open MPI\) 3.1.6[^|]*\| remedy: load the Open MPI' \
+  'FAILED selection [^|]*coll_rondo_priority is 1[,|]' \
+  -- "${alone[@]}" "$component_path" "PATH=$work:$PATH" OMPI_MCA_coll_rondo_priority=1
+
+if [[ -n ${RONDO_OTHER_BUILD_DIR-} ]]; then
+  finds 1 'FAILED component [^|]*(does not fit this Open MPI|cannot be loaded)' \
+    -- env RONDO_COMPONENT_DIR="$RONDO_OTHER_BUILD_DIR/src/coll/.libs" "$run_mpi" -n 1
+fi
+
+refuses "--nodes needs --explain" "$info" --check --nodes 2
+refuses "--check cannot be combined with --explain" "$info" --check --explain
