@@ -9,6 +9,7 @@
 ##   UCX_CPPFLAGS, UCX_LDFLAGS, UCX_LIBDIR  UCX's headers, and where dlopen finds libucp.so.0
 ##   HWLOC_CPPFLAGS, HWLOC_LIBS             hwloc; it and UCX go before MPI_*, which may hold others
 ##   GTEST_CFLAGS, GTEST_LIBS, if HAVE_GTEST
+##   HIDE_SYMBOLS                           -fvisibility=hidden, if the compiler has it
 ##
 ## Kernels: NAME.cu becomes NAME.fatbin and then NAME_image.c, which defines rondo_kernel_image[].
 ## List the .cu in EXTRA_DIST, the _image.c in nodist_*_SOURCES, and both products in CLEANFILES.
@@ -37,10 +38,13 @@ noinst_HEADERS =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md docs build-aux/ompi-stand-in
+EXTRA_DIST = LICENSE README.md bootstrap docs build-aux/check-ompi-layout.c \
+  build-aux/derive-ompi-headers build-aux/ompi-stand-in build-aux/run-test build-aux/setup
 
 TESTS =
 TEST_EXTENSIONS = .sh
+LOG_COMPILER = $(top_srcdir)/build-aux/run-test
+SH_LOG_COMPILER = $(LOG_COMPILER)
 AM_TESTS_ENVIRONMENT = export RONDO_BUILD_DIR='$(abs_top_builddir)';
 
 include build-aux/cuda.am
@@ -55,6 +59,7 @@ include tests/mpi/local.am
 include tests/install/local.am
 include examples/local.am
 include contrib/local.am
+include contrib/modulefiles/local.am
 include man/local.am
 
 ## What ./bootstrap builds.
@@ -70,3 +75,6 @@ install-data-hook:
 
 uninstall-hook:
 	rm -f '$(DESTDIR)$(mcadir)/mca_coll_rondo.so'
+
+distclean-local:
+	rm -rf $(NVCC_DEPDIR) ompi-source

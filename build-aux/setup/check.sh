@@ -16,6 +16,14 @@ need_linters() {
     conda_create "$RONDO_DEPS_DIR/clang-format" clang-format-14
 }
 
+# Debian's packages of the two conflict, and would change every login shell.
+need_module_commands() {
+  export LMOD_CMD=$RONDO_DEPS_DIR/lmod/lmod/lmod/libexec/lmod
+  export MODULES_CMD=$RONDO_DEPS_DIR/environment-modules/libexec/modulecmd.tcl
+  [[ -x $LMOD_CMD ]] || conda_create "$RONDO_DEPS_DIR/lmod" lmod
+  [[ -x $MODULES_CMD ]] || conda_create "$RONDO_DEPS_DIR/environment-modules" environment-modules
+}
+
 # lint DIRECTORY
 lint() {
   need_linters
@@ -39,6 +47,15 @@ run_tests() {
     awk '$1 == ":test-result:" { print $2 ": " FILENAME }' {} + | sed 's/\.trs$/.log/' >>"$results"
 }
 
+# install_from tarball|clone SERIES
+install_from() {
+  local log=build/from-$1.log verdict=PASS
+  say "Installing from a $1 for Open MPI $2"
+  RONDO_BUILD_DIR=$PWD/build/ompi$2 build-aux/run-test tests/install/from-source "$1" >"$log" 2>&1 ||
+    if (($? == 77)); then verdict=SKIP; else verdict=FAIL && cat "$log"; fi
+  echo "$verdict: $log" | tee -a "$results"
+}
+
 summarize() {
   say "Summary, after $((SECONDS / 60)) min $((SECONDS % 60)) s"
   awk '/^(PASS|XFAIL):/ { passed++; next }
@@ -50,11 +67,12 @@ summarize() {
 # check PART...
 check() {
   # All in one go, since each run of apt has a fixed cost.
-  local packages=(libgtest-dev gfortran python3)
+  local packages=(libgtest-dev gfortran mandoc python3)
   if [[ $* == *lint* ]]; then packages+=(git clang-tidy shellcheck python3-venv); fi
   if [[ $* == *5.0* ]]; then packages+=("${ompi5_build_packages[@]}"); fi
   need_build_tools "${packages[@]}"
   if [[ $* == *5.0* ]]; then start_openmpi_5_0; fi
+  if [[ $* != lint ]]; then need_module_commands; fi
   mkdir -p build
   : >"$results"
 
@@ -79,5 +97,9 @@ check() {
   for index in "${!built[@]}"; do
     run_tests "${built[index]}" "${built[1 - index]-}"
   done
+  if ((${#built[@]})); then
+    install_from tarball "${built[0]}"
+    install_from clone "${built[-1]}"
+  fi
   summarize
 }

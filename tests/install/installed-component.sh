@@ -28,6 +28,13 @@ if nm --dynamic --undefined-only --format=posix "$component" | grep -E '^(cu[A-Z
   fail "the component calls these CUDA functions directly"
 fi
 
+while IFS= read -r file; do
+  if readelf --dynamic "$file" 2>/dev/null | grep -E "PATH.*(/stubs|/\.libs)"; then
+    fail "$file looks for libraries among CUDA's stubs or in the build tree"
+  fi
+  if grep -qF "$stage" "$file"; then fail "$file mentions DESTDIR"; fi
+done < <(find "$stage" -type f)
+
 listing=$(OMPI_MCA_mca_base_component_path=$directory:SYSTEM_DEFAULT \
   "$OMPI_INFO" --parsable --param coll rondo --level 9)
 [[ $listing == *coll_rondo_priority* ]] || fail "ompi_info does not list the component: $listing"
