@@ -10,7 +10,7 @@ namespace rondo {
 // clang-format off
 #define RONDO_NETWORK_ALGORITHMS(X) \
   X(Doubling, doubling) X(DoubleTree, double_tree) X(NodeRing, node_ring) X(NodeTree, node_tree) \
-  X(Chain, chain) X(Pairwise, pairwise) X(Aggregated, aggregated)
+  X(Chain, chain) X(Pairwise, pairwise) X(Aggregated, aggregated) X(Ordered, ordered)
 // clang-format on
 #define RONDO_ALGORITHMS(X) \
   RONDO_ALLREDUCE_ALGORITHMS(X) X(Direct, direct) RONDO_NETWORK_ALGORITHMS(X)

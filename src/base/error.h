@@ -72,6 +72,13 @@ enum class ErrorKind : uint8_t {
   kEnd
 };
 
+// For a number that another process gave.
+constexpr ErrorKind error_kind_of(uint64_t number) {
+  return number != 0 && number < static_cast<uint64_t>(ErrorKind::kEnd)
+             ? static_cast<ErrorKind>(number)
+             : ErrorKind::kLibrary;
+}
+
 // The call fails with an MPI error.
 class Error : public std::runtime_error {
  public:

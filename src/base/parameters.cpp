@@ -2,17 +2,18 @@
 
 #include <strings.h>
 
-#include "base/random.h"
+#include <algorithm>
+#include <cstdlib>
+#include <sstream>
+#include <tuple>
 
 namespace rondo {
 namespace {
 
-constexpr size_t kSmallestScratch = size_t{64} << 10;
-constexpr size_t kSmallestChunk = 256;
+using Type = ParameterType;
 
 #define RONDO_LISTED(enumerator, name) ", " #name
 #define RONDO_ALGORITHM_CHOICES "auto" RONDO_ALLREDUCE_ALGORITHMS(RONDO_LISTED)
-
 #define RONDO_NETWORK_CHOICES "auto" RONDO_NETWORK_ALGORITHMS(RONDO_LISTED)
 
 // Returns a complaint, or nothing.
@@ -28,87 +29,152 @@ std::string parse_algorithm(const char* name, bool network, Algorithm& algorithm
          name + "\"; valid values: " + (network ? RONDO_NETWORK_CHOICES : RONDO_ALGORITHM_CHOICES);
 }
 
+// A negative size, which Open MPI stores as a huge one, is negative again.
+int64_t number_of(const ParameterInfo& row) {
+  switch (row.type) {
+    case Type::kBool: return *static_cast<const bool*>(row.storage) ? 1 : 0;
+    case Type::kInt: return *static_cast<const int*>(row.storage);
+    default: return static_cast<int64_t>(*static_cast<const size_t*>(row.storage));
+  }
+}
+
+std::string valid_values_of(const ParameterInfo& row) {
+  if (row.type == Type::kBool) return "0, 1";
+  return (row.or_zero ? "0, or " : "") + std::to_string(row.least) +
+         (row.most == INT64_MAX ? " and up" : " to " + std::to_string(row.most));
+}
+
+// Open MPI reads "ten" as 0, and "1.5g" as 1.
+bool is_whole_number(const char* text) {
+  char* end = nullptr;
+  std::ignore = std::strtoll(text, &end, 0);
+  std::string rest = end;
+  rest.erase(rest.find_last_not_of(" \t\r") + 1);
+  const auto is_rest = [&](const char* unit) { return strcasecmp(rest.c_str(), unit) == 0; };
+  const auto units = {"", "k", "m", "g", "kb", "mb", "gb", "kib", "mib", "gib"};
+  return end != text ? std::any_of(units.begin(), units.end(), is_rest) : rest.empty();
+}
+
+// Returns a complaint, or nothing.
+std::string check_number(const ParameterInfo& row) {
+  const std::string name = std::string("coll_rondo_") + row.name;
+  const char* const text = std::getenv(("OMPI_MCA_" + name).c_str());
+  const int64_t number = number_of(row);
+  std::string value;
+  if (row.rejected || (text != nullptr && row.type != Type::kBool && !is_whole_number(text))) {
+    value = text != nullptr ? '"' + std::string(text) + '"' : "not valid";
+  } else if ((number < row.least || number > row.most) && !(row.or_zero && number == 0)) {
+    value = std::to_string(number);
+  }
+  return value.empty() ? "" : name + " is " + value + "; valid values: " + valid_values_of(row);
+}
+
 }  // namespace
 
 Parameters parameters;
 
 std::vector<ParameterInfo> parameter_table(Parameters& values) {
-  using Type = ParameterType;
+  constexpr bool kShared = true;
+  constexpr bool kOwn = false;
+  constexpr int64_t kWeekSeconds = int64_t{7} * 24 * 3600;
   static char automatic[] = "auto";
   if (values.algorithm_name == nullptr) values.algorithm_name = automatic;
   if (values.network_algorithm_name == nullptr) values.network_algorithm_name = automatic;
   return {
-      {"enable", Type::kBool, &values.enable, 1, "Whether Rondo serves collectives"},
-      {"priority", Type::kInt, &values.priority, 2,
-       "Priority among coll components, 0 to 100; it must exceed that of cuda (78) and hcoll (90)"},
-      {"verbose", Type::kInt, &values.verbose, 2,
+      {"enable", Type::kBool, &values.enable, 1, kShared, "Whether Rondo serves collectives"},
+      {"priority", Type::kInt, &values.priority, 2, kShared,
+       "Priority among coll components, 0 to 100; it must exceed that of cuda (78) and hcoll (90)",
+       0, 100},
+      {"verbose", Type::kInt, &values.verbose, 2, kOwn,
        "1 prints set-up and every fall-back to host staging, 2 also every call on kernels"},
-      {"report", Type::kBool, &values.report, 1,
+      {"report", Type::kBool, &values.report, 1, kOwn,
        "Whether rank 0 prints at the end what ran on which path, and why anything fell back"},
-      {"check", Type::kBool, &values.check, 3,
-       "Whether ranks agree on the path at every call, even in a long run of host calls"},
-      {"strict", Type::kBool, &values.strict, 3,
+      {"check", Type::kBool, &values.check, 3, kShared,
+       "Whether ranks meet at every call, so that any that disagree about it get an error"},
+      {"strict", Type::kBool, &values.strict, 3, kShared,
        "Whether a fall-back to host staging is an MPI error; implies coll_rondo_check"},
-      {"algorithm", Type::kString, &values.algorithm_name, 3,
+      {"reproducible", Type::kBool, &values.reproducible, 2, kShared,
+       "Whether predefined reductions, on the host too, always combine the ranks in their order, "
+       "and so give the same bits on every path"},
+      {"hang_timeout", Type::kInt, &values.hang_timeout, 2, kOwn,
+       "Seconds in one call after which Rondo says which ranks have not arrived; 0 is never", 0,
+       kWeekSeconds},
+      {"hang_abort", Type::kBool, &values.hang_abort, 2, kOwn,
+       "Whether the job ends after that message"},
+      {"algorithm", Type::kString, &values.algorithm_name, 3, kShared,
        "Allreduce algorithm to use inside a node wherever it applies: " RONDO_ALGORITHM_CHOICES},
-      {"chunk_size", Type::kSize, &values.chunk_size, 5,
+      {"chunk_size", Type::kSize, &values.chunk_size, 5, kShared,
        "Bytes in one pipeline step of ring and tree, and the most in one UCX message; 0 chooses by "
-       "message size"},
-      {"zero_copy", Type::kBool, &values.zero_copy, 3,
+       "message size",
+       256, INT64_MAX, true},
+      {"zero_copy", Type::kBool, &values.zero_copy, 3, kOwn,
        "Whether peers may map the program's GPU memory; otherwise data passes through scratch"},
-      {"scratch_size", Type::kSize, &values.scratch_size, 4,
-       "Bytes of GPU memory that a process may take for buffers which peers cannot map"},
-      {"mapping_limit", Type::kSize, &values.mapping_limit, 4,
-       "Bytes of peers' GPU memory that a process keeps mapped between calls; 0 is a tenth of the "
-       "GPU's memory"},
-      {"progress_thread", Type::kBool, &values.progress_thread, 4,
+      {"scratch_size", Type::kSize, &values.scratch_size, 4, kOwn,
+       "Bytes of GPU memory that a process may take for buffers which peers cannot map", 64 << 10},
+      {"mapping_limit", Type::kSize, &values.mapping_limit, 4, kOwn,
+       "Bytes of one GPU's memory that peers' mappings may keep alive between calls; 0 is a tenth "
+       "of it"},
+      {"mapping_timeout", Type::kInt, &values.mapping_timeout, 4, kOwn,
+       "Seconds after which an unused mapping of a peer's memory is dropped", 1, kWeekSeconds},
+      {"mapping_timer", Type::kBool, &values.mapping_timer, 4, kOwn,
+       "Whether a thread drops such mappings while the program makes no MPI call; the program "
+       "must then not reset a device"},
+      {"progress_thread", Type::kBool, &values.progress_thread, 4, kOwn,
        "Whether a thread drives large nonblocking calls while the program makes no MPI call"},
-      {"network_algorithm", Type::kString, &values.network_algorithm_name, 3,
+      {"network_algorithm", Type::kString, &values.network_algorithm_name, 3, kShared,
        "Algorithm to use between nodes wherever it applies: " RONDO_NETWORK_CHOICES},
-      {"network_min_size", Type::kSize, &values.network_min_size, 4,
+      {"network_min_size", Type::kSize, &values.network_min_size, 4, kShared,
        "Bytes, over the ranks of a node, from which a call runs over UCX; smaller ones are staged"},
-      {"gpudirect", Type::kInt, &values.gpudirect, 4,
+      {"gpudirect", Type::kInt, &values.gpudirect, 4, kOwn,
        "Whether a CUDA-aware UCX is given GPU memory, not pinned host memory: 0, 1, or -1 for "
-       "wherever the node has an RDMA NIC"},
-      {"test_nodes", Type::kInt, &values.test_nodes, 9,
+       "wherever the node has an RDMA NIC",
+       -1, 1},
+      {"test_nodes", Type::kInt, &values.test_nodes, 9, kShared,
        "For tests: if not 0, rank r of a communicator counts as being on node r modulo this "
        "number"},
-      {"test_gpus", Type::kInt, &values.test_gpus, 9,
+      {"test_gpus", Type::kInt, &values.test_gpus, 9, kShared,
        "For tests: if not 0, rank r of a communicator counts as being on GPU r modulo this number"},
   };
 }
 
-std::string validate(Parameters& values) {
+std::string validate(Parameters& values, const std::vector<ParameterInfo>& table) {
   values.ask_always = values.check || values.strict;
-  if (values.priority < 0 || values.priority > 100) {
-    return "coll_rondo_priority is " + std::to_string(values.priority) + "; valid values: 0 to 100";
+  values.digest = std::hash<std::string>()(shared_settings(values));
+  for (const ParameterInfo& row : table) {
+    if (row.type == Type::kString) continue;
+    if (std::string complaint = check_number(row); !complaint.empty()) return complaint;
   }
-  if (values.scratch_size < kSmallestScratch) {
-    return "coll_rondo_scratch_size is " + std::to_string(values.scratch_size) +
-           "; valid values: " + std::to_string(kSmallestScratch) + " and up";
+  const std::string complaint = parse_algorithm(values.algorithm_name, false, values.algorithm);
+  return !complaint.empty()
+             ? complaint
+             : parse_algorithm(values.network_algorithm_name, true, values.network_algorithm);
+}
+
+std::string shared_settings(Parameters& values) {
+  std::string text;
+  for (const ParameterInfo& row : parameter_table(values)) {
+    if (!row.shared) continue;
+    text += std::string(row.name) + '=' +
+            (row.type == Type::kString ? *static_cast<char* const*>(row.storage)
+                                       : std::to_string(number_of(row))) +
+            ' ';
   }
-  if (values.chunk_size != 0 && values.chunk_size < kSmallestChunk) {
-    return "coll_rondo_chunk_size is " + std::to_string(values.chunk_size) +
-           "; valid values: 0, or " + std::to_string(kSmallestChunk) + " and up";
+  std::transform(text.begin(), text.end(), text.begin(),
+                 [](unsigned char letter) { return std::tolower(letter); });
+  return text.substr(0, kSettingsBytes - 1);
+}
+
+std::string describe_difference(const std::string& settings, int rank,
+                                const std::string& other_settings, int other_rank) {
+  std::istringstream ours(settings);
+  std::istringstream theirs(other_settings);
+  std::string own;
+  std::string other;
+  while (ours >> own && theirs >> other && own == other) {
   }
-  for (const auto& [name, value] :
-       {std::pair("gpus", values.test_gpus), {"nodes", values.test_nodes}}) {
-    if (value >= 0) continue;
-    return std::string("coll_rondo_test_") + name + " is " + std::to_string(value) +
-           "; valid values: 0 and up";
-  }
-  if (values.gpudirect < -1 || values.gpudirect > 1) {
-    return "coll_rondo_gpudirect is " + std::to_string(values.gpudirect) +
-           "; valid values: -1, 0, 1";
-  }
-  std::string complaint = parse_algorithm(values.algorithm_name, false, values.algorithm);
-  if (complaint.empty())
-    complaint = parse_algorithm(values.network_algorithm_name, true, values.network_algorithm);
-  values.digest = digest_of(
-      {static_cast<uint64_t>(values.algorithm), static_cast<uint64_t>(values.network_algorithm),
-       values.network_min_size, values.chunk_size, static_cast<uint64_t>(values.test_gpus),
-       static_cast<uint64_t>(values.test_nodes)});
-  return complaint;
+  return "rank " + std::to_string(rank) + " has coll_rondo_" + own + ", but rank " +
+         std::to_string(other_rank) + " has coll_rondo_" + other +
+         "; give all ranks the same value";
 }
 
 }  // namespace rondo

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,16 @@ struct Parameters {
   bool report = false;
   bool check = false;
   bool strict = false;
+  bool reproducible = false;
+  int hang_timeout = 300;
+  bool hang_abort = false;
   char* algorithm_name = nullptr;
   size_t chunk_size = 0;
   bool zero_copy = true;
   size_t scratch_size = size_t{128} << 20;
   size_t mapping_limit = 0;
+  int mapping_timeout = 5;
+  bool mapping_timer = false;
   bool progress_thread = true;
   char* network_algorithm_name = nullptr;
   size_t network_min_size = size_t{1} << 20;
@@ -32,7 +38,7 @@ struct Parameters {
   Algorithm algorithm = Algorithm::kAuto;
   Algorithm network_algorithm = Algorithm::kAuto;
   bool ask_always = false;
-  uint64_t digest = 0;  // of those that shape plans, on which the ranks must agree
+  uint64_t digest = 0;  // of shared_settings()
 
   // Whether a call is better staged than sent over UCX. `volume` is 0 if the ranks share no size.
   // The more ranks a node has, the more traffic kernels save.
@@ -40,9 +46,6 @@ struct Parameters {
     return volume != 0 && volume < network_min_size / ranks_per_node && !strict;
   }
 };
-
-inline constexpr char kSharedSettings[] =
-    "coll_rondo_algorithm, _network_algorithm, _network_min_size, _chunk_size or _test_*";
 
 // Trivially destructible, as MPI_Finalize may run from an exit handler.
 extern Parameters parameters;
@@ -53,13 +56,25 @@ struct ParameterInfo {
   const char* name;
   ParameterType type;
   void* storage;
-  int level;  // MPI_T verbosity: 1 for every user, 9 for developers
+  int level;    // MPI_T verbosity: 1 for every user, 9 for developers
+  bool shared;  // all ranks must have the same value
   const char* help;
+  int64_t least = 0;
+  int64_t most = INT64_MAX;
+  bool or_zero = false;   // 0 is valid too
+  bool rejected = false;  // by Open MPI, which has left the default
 };
 
 std::vector<ParameterInfo> parameter_table(Parameters& values);
 
-// Returns what is wrong with the values, or nothing.
-std::string validate(Parameters& values);
+// Returns what is wrong with the values of `table`, which describes `values`, or nothing.
+std::string validate(Parameters& values, const std::vector<ParameterInfo>& table);
+
+// "enable=1 priority=95 ...", in fewer than kSettingsBytes.
+constexpr size_t kSettingsBytes = 320;
+std::string shared_settings(Parameters& values);
+// Names the first setting in which two such texts differ.
+std::string describe_difference(const std::string& settings, int rank,
+                                const std::string& other_settings, int other_rank);
 
 }  // namespace rondo

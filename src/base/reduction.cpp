@@ -54,7 +54,7 @@ const char* name_of(Operator op) {
 const char* name_of(Element element) {
 #define RONDO_ELEMENT_NAME(name, extent) #name,
   static constexpr const char* kNames[] = {RONDO_ELEMENTS(RONDO_ELEMENT_NAME)};
-  return element < Element::kUnsupported ? kNames[static_cast<size_t>(element)] : "?";
+  return element < Element::kUnsupported ? kNames[static_cast<size_t>(element)] : "another type";
 }
 
 unsigned extent_of(Element element) {

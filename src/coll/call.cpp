@@ -2,6 +2,7 @@
 
 #include "coll/describe.h"
 #include "coll/status.h"
+#include "cuda/host_combine.h"
 
 using rondo::ErrorKind;
 
@@ -23,6 +24,7 @@ RondoCall::Pointer RondoCall::make(const RondoArguments& arguments, rondo::coll:
   call->previous_error_ = MPI_SUCCESS;
   call->held_.hold(arguments, summary, communicator.info().size);
   describe(arguments, summary, communicator, island, call->operation_.call());
+  call->operation_.call().ordered = summary.ordered;
   return call;
 }
 
@@ -33,6 +35,7 @@ void RondoCall::Recycle::operator()(RondoCall* call) const {
 
 void RondoCall::release() {
   if (previous_request_ != MPI_REQUEST_NULL) PMPI_Request_free(&previous_request_);
+  ordered_.reset();
   staged_.reset();
   operation_.release();
   held_.release();
@@ -61,18 +64,31 @@ void RondoCall::prepare(const rondo::engine::Images& images) {
   if (images != rondo::engine::Images{}) {
     staged_.emplace(held_.arguments(), *communicator_, operation_.call(), images);
   }
-  if (arguments().form != kRondoPersistent) return;
+  if (operation_.call().ordered && arguments().collective != kRondoReduceLocal) {
+    ordered_.emplace(arguments(), communicator_->info(), operation_.call().signature.reduction);
+  }
+  if (ordered_ || arguments().form != kRondoPersistent) return;
   check(rondo_call_previous(communicator_->module(), &arguments(), &previous_request_));
 }
 
 void RondoCall::start() {
   if (staged_) staged_->before();
+  if (ordered_) return ordered_->start();
+  const rondo::engine::Call& call = operation_.call();
+  // Reduce_local has no order, but its operators must agree with the kernels' all the same.
+  if (call.ordered && call.obstacle == rondo::Fallback::kNone) {
+    const RondoArguments& local = arguments();
+    return rondo::cuda::combine_on_host(call.signature.reduction, local.send.base,
+                                        local.receive.base, local.receive.base,
+                                        static_cast<size_t>(local.receive.count));
+  }
   if (arguments().form == kRondoPersistent) return check(PMPI_Start(&previous_request_));
   const auto call_previous = aside_ ? rondo_call_previous_aside : rondo_call_previous;
   check(call_previous(communicator_->module(), &arguments(), &previous_request_));
 }
 
 bool RondoCall::test() {
+  if (ordered_ && !ordered_->test()) return false;
   int error = MPI_SUCCESS;
   if (previous_request_ != MPI_REQUEST_NULL && !rondo_request_finish(&previous_request_, &error)) {
     return false;

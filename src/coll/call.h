@@ -3,6 +3,7 @@
 #pragma once
 
 #include "coll/held_arguments.h"
+#include "coll/ordered_reduction.h"
 #include "coll/staged_arguments.h"
 #include "engine/operation.h"
 
@@ -40,6 +41,7 @@ struct RondoCall final : rondo::engine::Previous {
   bool aside_ = false;
   rondo::coll::HeldArguments held_;
   std::optional<rondo::coll::StagedArguments> staged_;
+  std::optional<rondo::coll::OrderedReduction> ordered_;
   rondo::engine::Operation operation_{*this};
   MPI_Request request_ = nullptr;
   MPI_Request previous_request_ = MPI_REQUEST_NULL;

@@ -3,9 +3,9 @@
 #include "engine/progress.h"
 
 RondoCommunicator::RondoCommunicator(RondoModule* module, const RondoCommunicatorInfo& info)
-    : module_(module), info_(info), everyone_(module) {
+    : module_(module), info_(info), everyone_(module, info) {
   whole_.peers = &everyone_;
-  whole_.rank = whole_.mpi_rank = info.rank;
+  whole_.rank = info.rank;
   whole_.size = info.size;
   if (info.inter) whole_.obstacle = rondo::Fallback::k_intercommunicator;
 }

@@ -38,7 +38,7 @@ struct RondoCommunicator final {
 
   RondoModule* module_;
   RondoCommunicatorInfo info_;
-  rondo::coll::Everyone everyone_;
+  rondo::coll::Group everyone_;
   rondo::engine::Communicator whole_;
   rondo::coll::HostMemo host_memo_;
   std::optional<rondo::coll::Neighbors> neighbors_;

@@ -66,6 +66,11 @@ int rondo_register_counter(const char* name, const char* help, void* counter) {
       read_counter, NULL, NULL, counter);
 }
 
+static int open_component(void) {
+  rondo_announce();
+  return OMPI_SUCCESS;
+}
+
 static int init_query(bool progress_threads, bool mpi_threads) {
   (void)progress_threads;
   (void)mpi_threads;
@@ -99,6 +104,7 @@ __attribute__((visibility("default"))) const mca_coll_base_component_t mca_coll_
             .mca_component_major_version = RONDO_VERSION_MAJOR,
             .mca_component_minor_version = RONDO_VERSION_MINOR,
             .mca_component_release_version = RONDO_VERSION_PATCH,
+            .mca_open_component = open_component,
             .mca_close_component = close_component,
             .mca_register_component_params = register_component,
         },

@@ -28,7 +28,7 @@ int start_aside(RondoCommunicator& communicator, const RondoArguments& arguments
     counters.calls_host.add();
     return rondo_call_previous_aside(communicator.module(), &arguments, request);
   }
-  summary.negotiable = false;
+  summary.negotiable = summary.ordered = false;
   summary.obstacle = Fallback::k_limit;
   RondoCall::Pointer call = RondoCall::make(arguments, summary, communicator, nullptr, true);
   *request = call->open_request();
@@ -43,7 +43,7 @@ int start_aside(RondoCommunicator& communicator, const RondoArguments& arguments
 }
 
 int reduce_local(RondoCommunicator& self, const RondoArguments& arguments, Summary& summary) {
-  if (summary.glance() != Glance::kMaybeDevice) {
+  if (summary.glance() != Glance::kMaybeDevice && !summary.ordered) {
     counters.calls_host.add();
     return rondo_call_previous(self.module(), &arguments, nullptr);
   }
@@ -81,6 +81,7 @@ std::optional<int> run_in_engine(RondoCommunicator& communicator, Island* island
 // Host calls come through here without the lock, while turns are idle.
 bool may_pass(RondoCommunicator& communicator, engine::Communicator& meeting,
               const RondoArguments& arguments, Summary& summary) {
+  if (summary.ordered) return false;
   engine::Key* key = meeting.key_of(summary.signature, summary.negotiable);
   if (key != nullptr && (arguments.form == kRondoPersistent || !key->skips_next())) return false;
   if (summary.glance() == Glance::kMaybeDevice) return false;

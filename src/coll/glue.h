@@ -88,15 +88,36 @@ int rondo_call_previous(struct RondoModule* module, const struct RondoArguments*
 // The same for an Iallreduce, outside the order of the communicator's other nonblocking calls.
 int rondo_call_previous_aside(struct RondoModule* module, const struct RondoArguments* arguments,
                               MPI_Request* request);
-// A blocking Allreduce in place, by bitwise or.
-int rondo_or_words(struct RondoModule* module, uint64_t* words, int count);
+
 // Messages of Rondo's own, which match only each other.
-int rondo_send_words(struct RondoModule* module, int peer, const uint64_t* words, size_t count,
-                     MPI_Request* request);
-int rondo_receive_words(struct RondoModule* module, int peer, uint64_t* words, size_t count,
-                        MPI_Request* request);
+enum RondoChannel { kRondoWords, kRondoRollCall, kRondoPresent, kRondoChannels };
+struct RondoEnvelope {
+  MPI_Comm communicator;
+  int peer;
+  int tag;
+};
+int rondo_tag_of(const struct RondoModule* module, enum RondoChannel channel);
+// Takes the place of one of Open MPI's nonblocking or persistent collectives in their order.
+int rondo_next_tag(MPI_Comm communicator);
+int rondo_send(struct RondoEnvelope to, const void* data, size_t count, MPI_Datatype type,
+               MPI_Request* request);
+int rondo_receive(struct RondoEnvelope from, void* data, size_t count, MPI_Datatype type,
+                  MPI_Request* request);
+// Empty messages. The second returns the sender of one that has arrived, or -1.
+void rondo_signal(struct RondoEnvelope to);
+int rondo_take_signal(MPI_Comm communicator, int tag);
+
+// Rank 0 posts a text while MPI starts. Once it has started, the others get a copy to free, or
+// null.
+void rondo_post_for_job(const char* text);
+char* rondo_posted_for_job(void);
+int rondo_rank_in_job(void);
+int rondo_processes_on_node(void);
 
 void rondo_type_info(MPI_Datatype type, struct RondoTypeInfo* info);
+int rondo_copy_elements(void* to, const void* from, size_t count, MPI_Datatype type);
+// inout = in (op) inout, for an operator that Open MPI defines.
+void rondo_apply_operator(MPI_Op op, const void* in, void* inout, size_t count, MPI_Datatype type);
 enum RondoScalar rondo_type_scalar(MPI_Datatype type);
 struct RondoTypeLine rondo_type_line(MPI_Datatype type, size_t index);
 // For datatypes and operators.
@@ -115,7 +136,9 @@ void rondo_enlist_progress(void);
 // Rondo's side. None of these throws.
 
 int rondo_register(void);
-// Returns the priority, or -1 if Rondo is disabled. Ends the process if a parameter is invalid.
+void rondo_announce(void);
+// Returns the priority, or -1 if Rondo is disabled. Ends the process if a parameter is invalid, or
+// differs from rank 0's.
 int rondo_open(void);
 void rondo_close(bool is_rank_zero);
 unsigned long long rondo_read_counter(const void* counter);

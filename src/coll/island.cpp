@@ -1,12 +1,11 @@
 #include "coll/island.h"
 
-#include <algorithm>
 #include <set>
 
 namespace rondo::coll {
 
 Island::Island(RondoModule* module, const RondoCommunicatorInfo& info, const Neighbors& neighbors)
-    : everyone_(module) {
+    : group_(module, info) {
   std::set<int> adjacent;
   for (const Edge& edge : neighbors.sources) adjacent.insert(edge.peer);
   for (const Edge& edge : neighbors.destinations) adjacent.insert(edge.peer);
@@ -32,44 +31,21 @@ Island::Island(RondoModule* module, const RondoCommunicatorInfo& info, const Nei
     if (known == sent) known.back() = 1;
     peers = std::move(remaining);
   }
+  std::vector<int> members;
   for (unsigned other = 0; other < size; ++other) {
     if ((known[other / kBits] >> other % kBits & 1) == 0) continue;
-    members_.push_back(static_cast<int>(other));
+    members.push_back(static_cast<int>(other));
   }
-  communicator_.peers = this;
+  communicator_.peers = &group_;
+  communicator_.size = static_cast<int>(members.size());
+  group_.narrow_to(std::move(members));
   communicator_.rank = index_of(info.rank);
-  communicator_.size = this->size();
-  communicator_.mpi_rank = info.rank;
-}
-
-int Island::index_of(int rank) const {
-  return static_cast<int>(std::lower_bound(members_.begin(), members_.end(), rank) -
-                          members_.begin());
-}
-
-// After the round at each distance, a rank has the words of that many more.
-void Island::start_or(Span<uint64_t> words, bool /*blocking*/) {
-  for (int distance = 1; distance < size(); distance *= 2) {
-    std::vector<int> peers;
-    for (const int step : {distance, size() - distance}) {
-      peers.push_back(members_[static_cast<size_t>((communicator_.rank + step) % size())]);
-    }
-    const std::vector<uint64_t> theirs = swap_with(peers, words);
-    for (size_t i = 0; i < theirs.size(); ++i) words[i % words.size()] |= theirs[i];
-  }
-}
-
-void Island::start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
-                        size_t row) {
-  std::vector<int> peers;
-  for (const int rank : ranks) peers.push_back(members_[static_cast<size_t>(rank)]);
-  everyone_.start_swap(peers, mine, theirs, row);
 }
 
 std::vector<uint64_t> Island::swap_with(const std::vector<int>& peers, Span<const uint64_t> words) {
   std::vector<uint64_t> theirs(peers.size() * words.size());
-  everyone_.start_swap(peers, words, theirs.data(), words.size());
-  while (!everyone_.test()) rondo_drive_progress();
+  group_.start_swap(peers, words, theirs.data(), words.size());
+  while (!group_.test()) rondo_drive_progress();
   return theirs;
 }
 

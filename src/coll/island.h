@@ -12,27 +12,21 @@
 
 namespace rondo::coll {
 
-class Island : public engine::Peers {
+class Island {
  public:
   // Blocking, and collective over the island.
   Island(RondoModule* module, const RondoCommunicatorInfo& info, const Neighbors& neighbors);
 
-  int size() const { return static_cast<int>(members_.size()); }
+  int size() const { return communicator_.size; }
   // A member's rank on the island.
-  int index_of(int rank) const;
+  int index_of(int rank) const { return group_.index_of(rank); }
   engine::Communicator& communicator() { return communicator_; }
-
-  void start_or(Span<uint64_t> words, bool blocking) override;
-  void start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
-                  size_t row) override;
-  bool test() override { return everyone_.test(); }
 
  private:
   // Returns a row of words from each peer.
   std::vector<uint64_t> swap_with(const std::vector<int>& peers, Span<const uint64_t> words);
 
-  Everyone everyone_;
-  std::vector<int> members_;
+  Group group_;
   engine::Communicator communicator_;
 };
 

@@ -55,7 +55,7 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
   FOR_EACH_SLOT
 #undef ON_SLOT
   if (inter) return OMPI_SUCCESS;
-  module->own_tag = ompi_coll_base_nbc_reserve_tags(comm, 1);
+  module->own_tag = ompi_coll_base_nbc_reserve_tags(comm, kRondoChannels);
   module->first_aside_tag = ompi_coll_base_nbc_reserve_tags(comm, kAsideTags);
   return OMPI_SUCCESS;
 }

@@ -1,23 +1,50 @@
-// All the ranks of a communicator, as the engine reaches them through Open MPI.
+// The ranks of a communicator, or some of them, as the engine reaches them through Open MPI.
+//
+// Exchanges are made of point-to-point messages. Open MPI's own collectives would not do: a
+// blocking one never meets a nonblocking one, and coll/han first makes communicators of its own.
 #pragma once
 
-#include "coll/glue.h"
+#include "coll/requests.h"
 #include "engine/call.h"
 
 namespace rondo::coll {
 
-class Everyone final : public engine::Peers {
+class Group final : public engine::Peers {
  public:
-  explicit Everyone(RondoModule* module) : module_(module) {}
+  Group(RondoModule* module, const RondoCommunicatorInfo& info)
+      : module_(module), handle_(info.handle), rank_(info.rank), size_(info.size) {}
 
-  void start_or(Span<uint64_t> words, bool blocking) override;
+  // From here on, ranks are indices into `members`, which ascend and include this one.
+  void narrow_to(std::vector<int> members);
+  int index_of(int mpi_rank) const;
+
+  void start_or(Span<uint64_t> words) override;
   void start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
                   size_t row) override;
   bool test() override;
+  void signal(int rank, engine::Signal signal) override;
+  int take_signal(engine::Signal signal) override;
+  std::string name() const override;
+  int mpi_rank(int rank) const override {
+    return members_.empty() ? rank : members_[static_cast<size_t>(rank)];
+  }
 
  private:
+  RondoEnvelope envelope(int rank, RondoChannel channel = kRondoWords) const {
+    return {handle_, mpi_rank(rank), rondo_tag_of(module_, channel)};
+  }
+  void start_round();
+
   RondoModule* module_;
-  std::vector<MPI_Request> pending_;
+  MPI_Comm handle_;
+  int rank_;
+  int size_;
+  std::vector<int> members_;  // empty for all
+  Requests pending_;
+
+  Span<uint64_t> words_;  // empty unless they are being or-ed
+  std::vector<uint64_t> received_;
+  int distance_ = 0;
 };
 
 }  // namespace rondo::coll

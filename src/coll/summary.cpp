@@ -1,23 +1,29 @@
 #include "coll/summary.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "base/random.h"
 #include "cuda/pointer.h"
 
 namespace rondo::coll {
 namespace {
 
 // The total of a vector of counts that all ranks have, or else the size of one block.
-uint64_t shared_bytes(const Summary& call, int ranks) {
+void measure(Summary& call, int ranks) {
   const RondoBuffer& send = call.send.buffer();
   const RondoBuffer& receive = call.receive.buffer();
   const RondoBuffer& buffer = send.counts == nullptr && call.receive.size() != 0 ? receive : send;
-  if (buffer.type == nullptr) return 0;  // a barrier
-  const int64_t count = buffer.counts != nullptr
-                            ? std::accumulate(buffer.counts, buffer.counts + ranks, int64_t{0})
-                            : buffer.count;
-  return static_cast<uint64_t>(count) * info_of(buffer.type).size;
+  if (buffer.type == nullptr) return;  // a barrier
+  const uint64_t size = info_of(buffer.type).size;
+  if (buffer.counts == nullptr) {
+    call.signature.bytes = static_cast<uint64_t>(buffer.count) * size;
+    return;
+  }
+  for (int rank = 0; rank < ranks; ++rank) {
+    const uint64_t bytes = static_cast<uint64_t>(buffer.counts[rank]) * size;
+    call.signature.bytes += bytes;
+    call.signature.blocks += scrambled(call.signature.bytes);
+  }
 }
 
 Glance glance_at(const BufferView& view) {
@@ -55,18 +61,22 @@ Summary::Summary(const RondoArguments& arguments, RondoCommunicator& communicato
   signature.collective = static_cast<Collective>(arguments.collective);
   signature.form = static_cast<Form>(arguments.form);
   signature.root = arguments.root;
-  if (communicator.info().inter) return;
-  if (traits.size == Size::kShared) {
-    signature.bytes = shared_bytes(*this, communicator.info().size);
-    // Ranks may spell an empty call differently, and with some spellings it never gets here.
-    negotiable = signature.bytes != 0;
+  if (traits.reduces()) {
+    signature.reduction = reduction_of(arguments.op, arguments.receive.type);
+    const bool users_own = signature.reduction.op == Operator::kUser;
+    // Its types need only have the same signature.
+    if (users_own) signature.reduction.element = Element::kUnsupported;
+    if (kernel_for(signature.reduction) == Kernel::kNone) {
+      obstacle = users_own ? Fallback::k_operator : Fallback::k_datatype;
+    }
+    ordered = parameters.reproducible && !users_own;
   }
-  if (!traits.reduces()) return;
-  signature.reduction = reduction_of(arguments.op, arguments.receive.type);
-  if (kernel_for(signature.reduction) != Kernel::kNone) return;
-  negotiable = false;
-  obstacle =
-      signature.reduction.op == Operator::kUser ? Fallback::k_operator : Fallback::k_datatype;
+  if (communicator.info().inter) return;
+  if (traits.size == Size::kShared) measure(*this, communicator.info().size);
+  // Ranks may spell an empty call differently, and with some spellings it never gets here.
+  const bool empty = traits.size == Size::kShared && signature.bytes == 0;
+  negotiable = parameters.ask_always ? !empty || arguments.collective == kRondoBarrier
+                                     : !empty && obstacle == Fallback::kNone;
 }
 
 bool Summary::has_only_predefined_types() const {

@@ -21,6 +21,7 @@ class Summary {
   engine::Signature signature;
   bool negotiable = true;
   Fallback obstacle = Fallback::kNone;
+  bool ordered = false;
 
  private:
   std::optional<Glance> glance_;

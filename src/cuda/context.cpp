@@ -56,9 +56,16 @@ std::shared_ptr<Context> Context::of(const Allocation& allocation) {
 
 void Context::forget_all() { known_contexts().clear(); }
 
-void Context::close_idle_mappings_everywhere() {
+void Context::keep_no_mappings() {
   for (const auto& context : known_contexts()) {
-    if (context->resources_) context->resources_->mappings.close_idle();
+    if (context->resources_) context->resources_->mappings.keep_none();
+  }
+}
+
+void Context::sweep_everywhere(Clock::time_point now) {
+  for (const auto& context : known_contexts()) {
+    context->exports_->sweep();
+    if (context->resources_) context->resources_->mappings.sweep(now);
   }
 }
 
@@ -70,7 +77,7 @@ Context::Context(CUcontext handle, uint64_t id) : handle_(handle), id_(id) {
   RONDO_CUDA(cuDeviceGetUuid, &uuid, device_);
   RONDO_CUDA(cuDeviceTotalMem, &memory, device_);
   std::memcpy(gpu_.data(), uuid.bytes, gpu_.size());
-  mapping_limit_ = parameters.mapping_limit != 0 ? parameters.mapping_limit : memory / 10;
+  exports_.emplace(*this, parameters.mapping_limit != 0 ? parameters.mapping_limit : memory / 10);
 }
 
 Context::~Context() {
@@ -93,14 +100,21 @@ Resources& Context::resources() {
   if (!witness_.on_device) {
     CUdeviceptr address = 0;
     RONDO_CUDA_OR_DECLINE(memory, cuMemAlloc, &address, 1);
-    witness_ = locate(address);
+    witness_ = locate_own(address);
   }
   resources_ = std::make_unique<Resources>(*this);
   return *resources_;
 }
 
-bool Context::alive() const {
-  return !witness_.on_device || locate(witness_.base).id == witness_.id;
+Allocation locate_own(CUdeviceptr address) {
+  try {
+    return locate(address);
+  } catch (const Error& error) {
+    driver().cuMemFree(address);
+    throw Declined(Fallback::k_memory, error.what());
+  }
 }
+
+bool Context::alive() const { return !witness_.on_device || still_exists(witness_); }
 
 }  // namespace rondo::cuda

@@ -4,10 +4,12 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <utility>
 
+#include "base/clock.h"
 #include "cuda/driver.h"
-#include "cuda/pointer.h"
+#include "cuda/exports.h"
 #include "topo/pci_address.h"
 
 namespace rondo::cuda {
@@ -21,7 +23,9 @@ class Context : public std::enable_shared_from_this<Context> {
   // The context in which `allocation` is used. A reset gives a new one.
   static std::shared_ptr<Context> of(const Allocation& allocation);
   static void forget_all();
-  static void close_idle_mappings_everywhere();
+  static void keep_no_mappings();
+  // Has owners revoke, and importers drop, what is stale or idle.
+  static void sweep_everywhere(Clock::time_point now);
 
   Context(CUcontext handle, uint64_t id);
   ~Context();
@@ -32,8 +36,7 @@ class Context : public std::enable_shared_from_this<Context> {
   CUdevice device() const { return device_; }
   const GpuId& gpu() const { return gpu_; }
   std::optional<topo::PciAddress> address() const;
-  // Bytes of peers' memory that may stay mapped between calls.
-  uint64_t mapping_limit() const { return mapping_limit_; }
+  Exports& exports() { return *exports_; }
 
   // Made on first use; throws Declined.
   Resources& resources();
@@ -46,11 +49,14 @@ class Context : public std::enable_shared_from_this<Context> {
   uint64_t id_;
   CUdevice device_ = 0;
   GpuId gpu_{};
-  uint64_t mapping_limit_ = 0;
+  std::optional<Exports> exports_;
   // Asking about a dead handle is undefined, but asking about an address is not.
   Allocation witness_;
   std::unique_ptr<Resources> resources_;
 };
+
+// For memory that Rondo has just allocated. If that fails, frees it and throws Declined.
+Allocation locate_own(CUdeviceptr address);
 
 // Makes a context current, and restores the caller's.
 class Scope {

@@ -34,6 +34,7 @@ namespace rondo::cuda {
   X(cuCtxGetId)                   \
   X(cuCtxGetStreamPriorityRange)  \
   X(cuPointerGetAttributes)       \
+  X(cuMemGetInfo)                 \
   X(cuMemAlloc)                   \
   X(cuMemFree)                    \
   X(cuMemAllocHost)               \

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/counters.h"
+#include "base/parameters.h"
 
 namespace rondo::cuda {
 
@@ -62,6 +63,7 @@ void Launcher::add_combine_job(Reduction reduction, uint64_t bytes, Span<uint64_
   job.sources = static_cast<uint8_t>(sources);
   job.destinations = static_cast<uint8_t>(addresses.size() - sources);
   job.prefix = prefix;
+  job.plain_nans = parameters.reproducible;
   uint64_t address_bits = 0;
   for (const uint64_t address : addresses) {
     addresses_[addresses_used_++] = address;
@@ -126,8 +128,7 @@ void Launcher::launch(Kernel kernel, Batch& batch, size_t used_bytes, Ticket tic
       driver().cuLaunchKernel(kernels_.function(kernel), std::max(tiles_of(batch), 1U), 1, 1,
                               kernels::kThreads, 1, 1, 0, stream_, nullptr, arguments);
   batch.job_count = 0;
-  // The call is lost; its other jobs must not run with the next one's.
-  if (result != CUDA_SUCCESS) combines_.job_count = reshapes_.job_count = addresses_used_ = 0;
+  if (result != CUDA_SUCCESS) discard();
   check(result, "cuLaunchKernel");
   counters.launches.add();
 }

@@ -23,6 +23,8 @@ class Launcher {
   void reshape(const kernels::Cursor& source, const kernels::Cursor& destination, uint64_t bytes);
   // Launches what was gathered; later jobs run after it.
   Ticket submit();
+  // Forgets what was gathered, so that a call that has failed leaves no job to the next.
+  void discard() { combines_.job_count = reshapes_.job_count = addresses_used_ = 0; }
 
   // Throws Error if a kernel has faulted.
   bool complete(Ticket ticket) {

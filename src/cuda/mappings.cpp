@@ -1,66 +1,100 @@
 #include "cuda/mappings.h"
 
-#include <unordered_map>
+#include <algorithm>
 
 #include "base/counters.h"
-#include "base/random.h"
+#include "base/parameters.h"
 
 namespace rondo::cuda {
-namespace {
 
-CUresult close_mapping(CUdeviceptr address) {
+Mapped::Mapped(const Context& context, CUdeviceptr address)
+    : memory_(context, address, driver().cuIpcCloseMemHandle) {
+  counters.mappings_opened.add();
+}
+
+// The owner must not hear that the memory is let go before it is.
+Mapped::~Mapped() {
+  memory_ = {};
   counters.mappings_closed.add();
-  return driver().cuIpcCloseMemHandle(address);
+  if (ledger_) ledger_->let_go(line_);
 }
 
-}  // namespace
+bool Mapped::hold(std::shared_ptr<Ledger> ledger, const Region& region) {
+  ledger->hold(region.line);
+  if (ledger_) ledger_->let_go(line_);
+  ledger_ = std::move(ledger);
+  line_ = region.line;
+  return ledger_->grants(line_, region.id);
+}
 
-bool export_region(const Allocation& allocation, Region& region) {
-  // By buffer id, so that a new allocation at an old address gets a new handle. Nothing says when
-  // a buffer is freed, so the table starts afresh when it is full.
-  constexpr size_t kMostHandles = 4096;
-  static auto& handles = *new std::unordered_map<uint64_t, CUipcMemHandle>;
-  static const uint64_t this_process = random_token();
-
-  if (!allocation.exportable) return false;
-  auto found = handles.find(allocation.id);
-  if (found == handles.end()) {
-    const Scope scope(allocation.context);
-    CUipcMemHandle handle{};
-    if (driver().cuIpcGetMemHandle(&handle, allocation.base) != CUDA_SUCCESS) return false;
-    if (handles.size() == kMostHandles) handles.clear();
-    found = handles.emplace(allocation.id, handle).first;
+template <class Predicate>
+void Mappings::stop_keeping_if(const Predicate& predicate) {
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    Entry& entry = next->second;
+    if (entry.kept && predicate(entry)) std::exchange(entry.kept, nullptr)->kept_ = false;
+    next = entry.mapping.expired() ? entries_.erase(next) : std::next(next);
   }
-  region = {this_process, allocation.id, allocation.base, allocation.size, found->second};
-  return true;
 }
 
-const Mapping& Mappings::open(const Region& region) {
+Mapping Mappings::open(const Region& region) {
   auto found = entries_.find({region.owner, region.base});
-  if (found == entries_.end() || found->second.id != region.id) {
-    drop_overlapping(region);
-    CUdeviceptr address = 0;
-    const auto try_open = [&] {
-      return driver().cuIpcOpenMemHandle(&address, region.handle,
-                                         CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
-    };
-    CUresult result = try_open();
-    if (result != CUDA_SUCCESS) {
-      // Only one context on a GPU may have a handle open, and old mappings take up address space.
-      Context::close_idle_mappings_everywhere();
-      result = try_open();
-    }
-    if (result != CUDA_SUCCESS) {
-      throw Declined(Fallback::k_ipc, describe("cuIpcOpenMemHandle", result));
-    }
-    counters.mappings_opened.add();
-    Entry entry{region.id, region.size, 0,
-                std::make_shared<Owned<CUdeviceptr>>(context_, address, close_mapping)};
-    found = entries_.emplace(std::pair(region.owner, region.base), std::move(entry)).first;
-    bytes_ += region.size;
+  Mapping mapping;
+  if (found != entries_.end() && found->second.id == region.id) {
+    mapping = found->second.mapping.lock();
   }
-  found->second.last_use = ++clock_;
-  return found->second.mapping;
+  if (!mapping) {
+    drop_overlapping(region);
+    mapping = map(region);
+    found = entries_
+                .insert_or_assign({region.owner, region.base},
+                                  Entry{region.id, region.size, mapping, nullptr, {}})
+                .first;
+  }
+  mapping->touch();
+  // A persistent request asks for no grant, and takes none away.
+  if (region.line != Region::kForNow) {
+    mapping->kept_ = may_keep(*mapping, region);
+    found->second.kept = mapping->kept_ ? mapping : nullptr;
+  }
+  return mapping;
+}
+
+Mapping Mappings::map(const Region& region) {
+  CUdeviceptr address = 0;
+  const auto try_open = [&] {
+    return driver().cuIpcOpenMemHandle(&address, region.handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+  };
+  CUresult result = try_open();
+  if (result != CUDA_SUCCESS) {
+    // Only one context on a GPU may have a handle open, and old mappings take up address space.
+    Context::keep_no_mappings();
+    result = try_open();
+  }
+  if (result != CUDA_SUCCESS) {
+    throw Declined(Fallback::k_ipc, describe("cuIpcOpenMemHandle", result));
+  }
+  return std::make_shared<Mapped>(context_, address);
+}
+
+bool Mappings::may_keep(Mapped& mapped, const Region& region) {
+  if (region.line >= Ledger::kLines) return region.line == Region::kForGood;
+  if (mapped.ledger_ && mapped.line_ == region.line) {
+    return mapped.ledger_->grants(region.line, region.id);
+  }
+  try {
+    return mapped.hold(ledger_at(region.ledger), region);
+  } catch (const Declined&) {
+    return false;
+  }
+}
+
+std::shared_ptr<Ledger> Mappings::ledger_at(const net::SegmentAddress& address) {
+  for (const KnownLedger& known : ledgers_) {
+    if (known.ledger->address().token == address.token) return known.ledger;
+  }
+  auto ledger = std::make_shared<Ledger>(address);
+  ledgers_.push_back({ledger, ledger->revocations()});
+  return ledger;
 }
 
 // Whatever the owner had at these addresses has been freed.
@@ -70,33 +104,35 @@ void Mappings::drop_overlapping(const Region& region) {
     --entry;
     const auto& [owner, base] = entry->first;
     if (owner != region.owner || base + entry->second.size <= region.base) return;
-    entry = drop(entry);
+    entry = entries_.erase(entry);
   }
 }
 
-void Mappings::close_idle() {
-  for (auto entry = entries_.begin(); entry != entries_.end();) {
-    entry = entry->second.mapping.use_count() == 1 ? drop(entry) : std::next(entry);
+void Mappings::trim() {
+  bool any_revoked = false;
+  for (KnownLedger& known : ledgers_) {
+    const uint64_t revocations = known.ledger->revocations();
+    any_revoked |= std::exchange(known.revocations, revocations) != revocations;
   }
+  if (!any_revoked) return;
+  stop_keeping_if([](const Entry& entry) {
+    const Mapped& mapped = *entry.kept;
+    return mapped.ledger_ && !mapped.ledger_->grants(mapped.line_, entry.id);
+  });
 }
 
-void Mappings::evict() {
-  while (over_limit()) {
-    auto oldest = entries_.end();
-    for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
-      if (entry->second.mapping.use_count() > 1) continue;
-      if (oldest == entries_.end() || entry->second.last_use < oldest->second.last_use) {
-        oldest = entry;
-      }
-    }
-    if (oldest == entries_.end()) return;
-    drop(oldest);
-  }
+void Mappings::sweep(Clock::time_point now) {
+  trim();
+  stop_keeping_if([&](Entry& entry) {
+    if (std::exchange(entry.kept->used_, false) || entry.kept.use_count() > 1) entry.last_use = now;
+    return now - entry.last_use >= std::chrono::seconds(parameters.mapping_timeout);
+  });
+  const auto is_unused = [](const KnownLedger& known) { return known.ledger.use_count() == 1; };
+  ledgers_.erase(std::remove_if(ledgers_.begin(), ledgers_.end(), is_unused), ledgers_.end());
 }
 
-Mappings::Entries::iterator Mappings::drop(Entries::iterator entry) {
-  bytes_ -= entry->second.size;
-  return entries_.erase(entry);
+void Mappings::keep_none() {
+  stop_keeping_if([](const Entry&) { return true; });
 }
 
 }  // namespace rondo::cuda

@@ -1,4 +1,4 @@
-// CUDA IPC: describing an allocation to peers, and the cache of peers' allocations mapped here.
+// The importer's side of CUDA IPC: peers' allocations that are mapped here.
 #pragma once
 
 #include <map>
@@ -8,56 +8,71 @@
 
 namespace rondo::cuda {
 
-struct Region {
-  uint64_t owner;  // a random number that names the process
-  uint64_t id;
-  uint64_t base;
-  uint64_t size;
-  CUipcMemHandle handle;
+class Mapped {
+ public:
+  Mapped(const Context& context, CUdeviceptr address);
+  ~Mapped();
+  Mapped(const Mapped&) = delete;
+  Mapped& operator=(const Mapped&) = delete;
+
+  CUdeviceptr address() const { return memory_.get(); }
+  // Whether it stays open between calls.
+  bool is_kept() const { return kept_; }
+  void touch() { used_ = true; }
+
+ private:
+  friend class Mappings;
+
+  // Returns whether the line is still granted.
+  bool hold(std::shared_ptr<Ledger> ledger, const Region& region);
+
+  Owned<CUdeviceptr> memory_;
+  std::shared_ptr<Ledger> ledger_;  // null unless it holds a line
+  Ledger::Line line_ = 0;
+  bool kept_ = false;
+  bool used_ = true;  // since the last sweep
 };
 
-// False if the driver will not export the allocation.
-bool export_region(const Allocation& allocation, Region& region);
-
-// A mapping stays open while a call or request holds it, or while the cache does.
-using Mapping = std::shared_ptr<const Owned<CUdeviceptr>>;
+// A mapping stays open while a call or request holds it, or while it is kept.
+using Mapping = std::shared_ptr<Mapped>;
 
 class Mappings {
  public:
   explicit Mappings(const Context& context) : context_(context) {}
 
   // Needs the context to be current. Throws Declined.
-  const Mapping& open(const Region& region);
-  // A mapping keeps memory alive after its owner has freed it, so the least recently used go once
-  // the cache is over its limits.
-  void trim() {
-    if (over_limit()) evict();
-  }
-  void close_idle();
+  Mapping open(const Region& region);
+  // Stops keeping those whose owners have revoked them. It is quick if there are none.
+  void trim();
+  // The same, and for those unused for coll_rondo_mapping_timeout.
+  void sweep(Clock::time_point now);
+  void keep_none();
 
  private:
-  static constexpr size_t kMostMappings = 1024;
-
   struct Entry {
     uint64_t id;
     uint64_t size;
-    uint64_t last_use;
-    Mapping mapping;
+    Mapping::weak_type mapping;
+    Mapping kept;
+    Clock::time_point last_use;
   };
   // By owner, then by address in the owner.
   using Entries = std::map<std::pair<uint64_t, uint64_t>, Entry>;
+  struct KnownLedger {
+    std::shared_ptr<Ledger> ledger;
+    uint64_t revocations;  // when it was last looked at
+  };
 
-  bool over_limit() const {
-    return bytes_ > context_.mapping_limit() || entries_.size() > kMostMappings;
-  }
-  void evict();
+  Mapping map(const Region& region);
+  bool may_keep(Mapped& mapped, const Region& region);
+  std::shared_ptr<Ledger> ledger_at(const net::SegmentAddress& address);
   void drop_overlapping(const Region& region);
-  Entries::iterator drop(Entries::iterator entry);
+  template <class Predicate>
+  void stop_keeping_if(const Predicate& predicate);
 
   const Context& context_;
   Entries entries_;
-  uint64_t bytes_ = 0;
-  uint64_t clock_ = 0;
+  std::vector<KnownLedger> ledgers_;
 };
 
 }  // namespace rondo::cuda

@@ -20,9 +20,13 @@ struct Allocation {
   bool contains(uint64_t address) const { return address - base < size; }
 };
 
+// Throws Error if the driver fails to say, and the memory is not the host's.
 Allocation locate(uint64_t address);
 
-// Cheaper than locate(), and nearly free for the main stack and heap.
+// False once it has been freed, alone or with its context.
+bool still_exists(const Allocation& allocation);
+
+// Cheaper than locate(), and nearly free for the main stack and heap. True if in doubt.
 bool on_device(uint64_t address);
 
 // False if this process cannot have device memory yet.

@@ -6,33 +6,42 @@
 
 namespace rondo::cuda {
 
+// If the driver will not tell whether the work has finished, these wait for it. They throw Error if
+// that fails too.
 class QueuedWork {
  public:
   // Marks the end of that work with an event, so that what is queued later does not delay the call.
   void mark(const Context& context) {
+    context_ = &context;
     const Scope scope(context);
-    if (!pending(driver().cuStreamQuery(CU_STREAM_LEGACY), "cuStreamQuery")) return;
+    if (driver().cuStreamQuery(CU_STREAM_LEGACY) == CUDA_SUCCESS) return;
     CUevent event = nullptr;
-    RONDO_CUDA(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
+    if (driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return wait();
     end_ = {context, event, driver().cuEventDestroy};
-    RONDO_CUDA(cuEventRecord, event, CU_STREAM_LEGACY);
+    if (driver().cuEventRecord(event, CU_STREAM_LEGACY) != CUDA_SUCCESS) wait();
   }
 
   bool finished() {
-    if (end_ && pending(driver().cuEventQuery(end_.get()), "cuEventQuery")) return false;
+    if (!end_) return true;
+    const CUresult result = driver().cuEventQuery(end_.get());
+    if (result == CUDA_ERROR_NOT_READY) return false;
     forget();
+    if (result != CUDA_SUCCESS) wait();
     return true;
   }
 
+  // As far as finished() last knew.
+  bool pending() const { return static_cast<bool>(end_); }
   void forget() { end_ = {}; }
 
  private:
-  static bool pending(CUresult result, const char* function) {
-    if (result == CUDA_ERROR_NOT_READY) return true;
-    check(result, function);
-    return false;
+  void wait() {
+    forget();
+    const Scope scope(*context_);
+    RONDO_CUDA(cuStreamSynchronize, CU_STREAM_LEGACY);
   }
 
+  const Context* context_ = nullptr;
   Owned<CUevent> end_;
 };
 

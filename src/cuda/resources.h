@@ -1,6 +1,7 @@
 // Everything that Rondo holds in one context, shared by all communicators.
 #pragma once
 
+#include "base/parameters.h"
 #include "cuda/launcher.h"
 #include "cuda/mappings.h"
 #include "cuda/pinned_pool.h"
@@ -26,7 +27,8 @@ struct Resources {
         launcher(context, kernels, stream.get()),
         legacy_launcher(context, kernels, CU_STREAM_LEGACY),
         mappings(context),
-        scratch(context),
+        scratch(context, parameters.scratch_size),
+        layouts(context, INT64_MAX),
         pinned(context) {}
 
   KernelModule kernels;
@@ -36,6 +38,8 @@ struct Resources {
   Launcher legacy_launcher;
   Mappings mappings;
   ScratchPool scratch;
+  // For the pieces of irregular datatypes, which live as long as their types.
+  ScratchPool layouts;
   PinnedPool pinned;
 };
 

@@ -2,18 +2,15 @@
 
 #include <algorithm>
 
-#include "base/parameters.h"
 #include "base/span.h"
 
 namespace rondo::cuda {
 namespace {
 
-// The driver shares out memory in pages of this size, and a handle exposes whole pages.
-constexpr uint64_t kSmallestChunk = uint64_t{2} << 20;
 constexpr uint64_t kSmallPiece = uint64_t{256} << 10;
 
 uint64_t chunk_for(uint64_t bytes) {
-  uint64_t size = kSmallestChunk;
+  uint64_t size = kGpuPage;
   while (size < bytes) size *= 2;
   return size;
 }
@@ -47,7 +44,11 @@ void ScratchPool::Lease::release() {
 ScratchPool::Lease ScratchPool::lend(uint64_t wanted, uint64_t least) {
   least = round_up(least, kGrain);
   // Half at most, so that the pool can double its way up to this size within the limit.
-  wanted = std::max(least, round_up(std::min(wanted, parameters.scratch_size / 2), kGrain));
+  wanted = std::max(least, round_up(std::min(wanted, limit_ / 2), kGrain));
+  const uint64_t small = std::max(least, std::min(wanted, kSmallPiece));
+  const uint64_t for_large = capacity() - capacity() / 8;
+  const uint64_t room = round_down(for_large - std::min(for_large, lent_bytes()), kGrain);
+  wanted = std::min(wanted, std::max(room, small));
 
   Chunk* roomiest = nullptr;
   std::pair<uint64_t, uint64_t> largest_gap{};
@@ -59,22 +60,32 @@ ScratchPool::Lease ScratchPool::lend(uint64_t wanted, uint64_t least) {
       largest_gap = {offset, bytes};
     }
   }
-  const uint64_t small = std::max(least, std::min(wanted, kSmallPiece));
+  bool out_of_memory = false;
   for (uint64_t size = chunk_for(wanted); size >= small && size > largest_gap.second; size /= 2) {
-    if (size < kSmallestChunk || total_bytes_ + size > parameters.scratch_size) continue;
+    if (size < kGpuPage || size > capacity() - total_bytes_) continue;
     if (Chunk* chunk = grow(size)) return take(*chunk, 0, std::min(wanted, size));
+    out_of_memory = true;
   }
   if (largest_gap.second >= small) return take(*roomiest, largest_gap.first, largest_gap.second);
-  if (Chunk* chunk = grow(chunk_for(small))) return take(*chunk, 0, small);
-  throw Declined(Fallback::k_memory, "no room for " + std::to_string(small) + " bytes of scratch");
+  throw Declined(out_of_memory ? Fallback::k_memory : Fallback::k_limit,
+                 "no room for " + std::to_string(small) + " bytes of scratch");
+}
+
+uint64_t ScratchPool::lent_bytes() const {
+  uint64_t lent = total_bytes_;
+  for (const Chunk& chunk : chunks_) {
+    for (const auto& [offset, bytes] : chunk.gaps) lent -= bytes;
+  }
+  return lent;
 }
 
 ScratchPool::Chunk* ScratchPool::grow(uint64_t bytes) {
   const Scope scope(context_);
   CUdeviceptr address = 0;
   if (driver().cuMemAlloc(&address, bytes) != CUDA_SUCCESS) return nullptr;
+  const Allocation allocation = locate_own(address);
   total_bytes_ += bytes;
-  chunks_.push_back({{context_, address, driver().cuMemFree}, locate(address), {{0, bytes}}});
+  chunks_.push_back({{context_, address, driver().cuMemFree}, allocation, {{0, bytes}}});
   return &chunks_.back();
 }
 

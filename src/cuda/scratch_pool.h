@@ -1,6 +1,6 @@
-// Device memory that peers can map, lent to calls and datatypes. It grows on demand up to
-// coll_rondo_scratch_size. Nobody waits for another's share, since calls on two communicators may
-// start in opposite orders: when the pool is spent, a call goes on with a small piece.
+// Device memory that peers can map, lent to calls or to datatypes. It grows on demand up to a
+// limit. Nobody waits for another's share, since calls on two communicators may start in opposite
+// orders. So the last eighth is lent in small pieces, and a call that finds those gone is declined.
 #pragma once
 
 #include <list>
@@ -43,16 +43,19 @@ class ScratchPool {
     uint64_t bytes_ = 0;
   };
 
-  explicit ScratchPool(Context& context) : context_(context) {}
+  ScratchPool(Context& context, uint64_t limit) : context_(context), limit_(limit) {}
 
   // Between `least` and `wanted` bytes, rounded up to kGrain. Throws Declined.
   Lease lend(uint64_t wanted, uint64_t least);
 
  private:
+  uint64_t capacity() const { return std::max(limit_, kGpuPage); }
+  uint64_t lent_bytes() const;
   Chunk* grow(uint64_t bytes);
   Lease take(Chunk& chunk, uint64_t offset, uint64_t bytes);
 
   Context& context_;
+  uint64_t limit_;
   std::list<Chunk> chunks_;
   uint64_t total_bytes_ = 0;
 };

@@ -8,11 +8,16 @@ bool Operation::agree_across_nodes() {
   census_ = {};
   try {
     census_ = team_->count(sequence_);
-  } catch (const std::exception& error) {
-    if (error_ == ErrorKind::kNone) note_error(error);
+  } catch (const Error& error) {
+    // The vote shows a mismatch too, and to all the nodes.
+    if (error.kind() == ErrorKind::kMismatch) {
+      census_.obstacle = Fallback::k_nodes;
+    } else if (error_ == ErrorKind::kNone) {
+      note_error(error);
+    }
     return start_crossing(Fallback::k_nodes);
   }
-  if (census_.obstacle == Fallback::kNone) team_->survey(sequence_);
+  if (census_.obstacle == Fallback::kNone) survey();
   if (census_.obstacle == Fallback::kNone && !team_->links().all_probed()) {
     probe_.start(*team_, residency_.context());
     return enter(Phase::kProbe);

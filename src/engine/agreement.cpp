@@ -35,7 +35,7 @@ bool Operation::admit(Caller caller) {
   counters.asks.add();
   if (needs_founding) {
     const bool saw_device = on_device() || remembers_device_ || error_ != ErrorKind::kNone;
-    founding_.start(communicator, saw_device, call_.signature.form != Form::kNonblocking);
+    founding_.start(communicator, call_.signature, saw_device);
     return enter(Phase::kFound);
   }
   join(*communicator.team);
@@ -86,10 +86,17 @@ bool Operation::agree() {
     }
     return fall_back(census_.obstacle);
   }
-  team_->survey(sequence_);
+  survey();
   if (team_->links().all_probed()) return choose_plan();
   probe_.start(*team_, residency_.context());
   return enter(Phase::kProbe);
+}
+
+void Operation::survey() {
+  team_->survey(sequence_);
+  if (cuda::Context* const context = residency_.context()) {
+    context->exports().note_elsewhere(team_->ranks_elsewhere(context->gpu(), sequence_));
+  }
 }
 
 bool Operation::repeat_plan() {
@@ -173,8 +180,14 @@ bool Operation::await_launchers() {
   Fallback declined = Fallback::kNone;
   for (const int launcher : launchers_) {
     const Verdict verdict = verdict_of(launcher);
+    const bool names_no_gpu =
+        verdict.declined == Fallback::k_ipc && verdict.is_sound(team_->size()) &&
+        team_->message(verdict.unreachable_rank, sequence_).header().presence != Presence::kDevice;
+    if (!verdict.is_sound(team_->size()) || names_no_gpu) {
+      throw Error(ErrorKind::kLibrary, team_->name_of(launcher) + "'s message is corrupt");
+    }
     if (verdict.error != ErrorKind::kNone) {
-      throw Error(verdict.error, "the call failed on rank " + std::to_string(launcher));
+      throw Error(verdict.error, "the call failed on " + team_->name_of(launcher));
     }
     if (verdict.declined == Fallback::k_ipc) {
       team_->survey(sequence_);

@@ -33,7 +33,25 @@ void Executor::bind(const Team& team, net::Sequence call) {
                                 ? own_place(operand)
                                 : peer_place(team.message(operand.rank, call), operand));
   }
+  for (const plan::Move& move : bound_.plan.moves) check_reach(team, call, move);
   if (!bound_.layouts.empty()) resources_->kernels.load(Kernel::kReshape);
+}
+
+// A plan is made from all ranks' messages, and one of them must not lead it past another's blocks.
+void Executor::check_reach(const Team& team, net::Sequence call, const plan::Move& move) const {
+  for (const plan::Operand& operand : Span<const plan::Operand>(
+           &bound_.plan.operands[move.first_operand], move.sources + move.destinations)) {
+    if (operand.space == plan::Space::kWire) continue;
+    const Message message = team.message(operand.rank, call);
+    const Header& header = message.header();
+    const size_t first_block = operand.space == plan::Space::kOutput ? header.inputs : 0;
+    const uint64_t bytes = operand.space == plan::Space::kScratch
+                               ? header.scratch_blocks() * header.scratch_stride
+                               : checked(message.shapes(), first_block + operand.block).bytes;
+    if (operand.offset + move.bytes > bytes) {
+      throw Error(ErrorKind::kLibrary, "a peer's message is corrupt");
+    }
+  }
 }
 
 Place Executor::own_place(const plan::Operand& operand) {
@@ -66,7 +84,7 @@ uint64_t Executor::mapped(const Message& message, int rank, const Location& loca
   uint64_t& base = bases_[first_region_[static_cast<size_t>(rank)] + location.region];
   if (base == 0) {
     last_owner_ = rank;
-    base = mappings_.emplace_back(resources_->mappings.open(region))->get();
+    base = mappings_.emplace_back(resources_->mappings.open(region))->address();
   }
   return base + location.offset;
 }
@@ -84,9 +102,11 @@ void Executor::save(CachedPlan& cached) const {
 
 bool Executor::restore(const CachedPlan& cached) {
   for (const cuda::Mapping::weak_type& mapping : cached.mappings) {
-    if (mappings_.emplace_back(mapping.lock())) continue;
-    mappings_.clear();
-    return false;
+    if (!mappings_.emplace_back(mapping.lock())) {
+      mappings_.clear();
+      return false;
+    }
+    mappings_.back()->touch();
   }
   bound_ = cached.bound;
   if (!bound_.plan.moves.empty()) resources_ = &residency_.context()->resources();

@@ -10,6 +10,7 @@
 #include "base/reduction.h"
 #include "base/span.h"
 #include "engine/datatype.h"
+#include "engine/signature.h"
 #include "plan/shape.h"
 
 namespace rondo::engine {
@@ -28,20 +29,13 @@ struct Block {
   uint64_t image_offset = 0;
 };
 
-// What all ranks of a legal call have in common.
-struct Signature {
-  uint64_t bytes = 0;  // 0 where the collective has no shared size
-  int32_t root = 0;
-  Collective collective = Collective::kBarrier;
-  Form form = Form::kBlocking;
-  Reduction reduction;
-};
-
 struct Call {
   Signature signature;
-  // False if every rank can tell from its own arguments that kernels are out of the question.
+  // False if the ranks need not meet, since each can tell that kernels are out of the question.
   bool negotiable = true;
-  Fallback obstacle = Fallback::kNone;  // why, if so
+  Fallback obstacle = Fallback::kNone;  // to kernels, in the arguments that all ranks share
+  // In reproducible mode: not even on host buffers may Open MPI choose the order.
+  bool ordered = false;
   // Set instead of the blocks when the buffers are already known to be on the host.
   bool on_host = false;
   bool in_place = false;
@@ -70,17 +64,27 @@ class Previous {
   virtual void complete(ErrorKind error) = 0;
 };
 
+enum class Signal : uint8_t { kRollCall, kPresent };
+
 // The ranks of a communicator, through Open MPI. One exchange is under way at a time, and all ranks
-// make theirs in the same order. Throws Error.
+// make theirs in the same order. Nothing here waits. Throws Error.
 class Peers {
  public:
   virtual ~Peers() = default;
   // Replaces `words` by their bitwise or over all ranks.
-  virtual void start_or(Span<uint64_t> words, bool blocking) = 0;
+  virtual void start_or(Span<uint64_t> words) = 0;
   // Sends `mine` to each of `ranks`, and receives at most `row` words from each into `theirs`.
   virtual void start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
                           size_t row) = 0;
   virtual bool test() = 0;
+
+  // These may come at any time. The second returns the sender of one that has arrived, or -1.
+  virtual void signal(int rank, Signal signal) = 0;
+  virtual int take_signal(Signal signal) = 0;
+
+  // What the program calls the communicator, and one of these ranks.
+  virtual std::string name() const = 0;
+  virtual int mpi_rank(int rank) const = 0;
 };
 
 }  // namespace rondo::engine

@@ -16,7 +16,7 @@ class Cluster {
       : rank(own_rank), nested_(node_of_rank) {}
 
   const plan::NodeMap& nodes(bool flat) {
-    if (flat && !flat_) flat_ = nested_.flattened();
+    if (flat && !flat_) flat_ = nested_.flattened(parameters.reproducible);
     return flat ? *flat_ : nested_;
   }
 

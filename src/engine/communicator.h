@@ -44,7 +44,6 @@ struct Communicator {
   Peers* peers = nullptr;
   int rank = 0;
   int size = 0;
-  int mpi_rank = 0;  // differs from `rank` on an island
   // Why no call on it can use kernels; the same on every rank.
   Fallback obstacle = Fallback::kNone;
   Turns turns;

@@ -2,8 +2,6 @@
 
 #include "base/counters.h"
 #include "base/log.h"
-#include "base/random.h"
-#include "engine/lock.h"
 #include "engine/rank_bits.h"
 #include "plan/network/build.h"
 #include "plan/network/selection.h"
@@ -20,13 +18,6 @@ uint64_t bit_of(Enum value) {
 template <class Enum>
 Enum first_of(uint64_t bits) {
   return static_cast<Enum>(bits == 0 ? 0 : __builtin_ctzll(bits));
-}
-
-uint64_t digest_of(const Signature& call) {
-  return rondo::digest_of({call.bytes, static_cast<uint64_t>(call.root),
-                           static_cast<uint64_t>(call.collective), static_cast<uint64_t>(call.form),
-                           static_cast<uint64_t>(call.reduction.op),
-                           static_cast<uint64_t>(call.reduction.element), parameters.digest});
 }
 
 }  // namespace
@@ -49,11 +40,12 @@ void Crossing::prepare(Communicator& communicator, Team& team, net::Sequence cal
     trouble_ = cluster().breakdown;
   }
   const std::vector<plan::RankShape>& shapes = team.shape().ranks;
-  flat_ = team.is_whole() || team.roster().solitary || team.topology().has_cuts() ||
-          cluster().flat_calls != 0 ||
-          plan::needs_flat_layout(call_.signature.collective, cluster().nodes(false)) ||
-          std::any_of(shapes.begin(), shapes.end(),
-                      [](const plan::RankShape& shape) { return shape.uses_scratch(); });
+  flat_ =
+      team.is_whole() || team.roster().solitary || team.topology().has_cuts() ||
+      cluster().flat_calls != 0 ||
+      plan::needs_flat_layout(call_.signature.collective, cluster().nodes(false), call_.ordered) ||
+      std::any_of(shapes.begin(), shapes.end(),
+                  [](const plan::RankShape& shape) { return shape.uses_scratch(); });
   if (cluster().flat_calls != 0) --cluster().flat_calls;
   phase_ = Phase::kPrepared;
 }
@@ -65,6 +57,11 @@ bool Crossing::advance() {
       connect();
       guarded([&] { equip(); });
       vote();
+    } else if (phase_ == Phase::kInquest) {
+      inquest_.go_on();
+    } else if ((ballot_[kDigest] & ballot_[kInverse]) != 0) {
+      phase_ = Phase::kInquest;
+      inquest_.start(*communicator_, call_.signature);
     } else if (count_votes()) {
       return true;
     } else {
@@ -104,9 +101,13 @@ void Crossing::attempt(bool may_swap) {
 }
 
 void Crossing::make_plan() {
-  const plan::Job job{
-      cluster().nodes(flat_), call_.signature.collective, volume_, call_.signature.root, flat_,
-      parameters.chunk_size};
+  const plan::Job job{cluster().nodes(flat_),
+                      call_.signature.collective,
+                      volume_,
+                      call_.signature.root,
+                      flat_,
+                      parameters.chunk_size,
+                      call_.ordered};
   const std::vector<plan::RankShape>& shapes = team_->shape().ranks;
   const int first = flat_ ? team_->rank() : 0;
   const plan::Site site{job,
@@ -167,24 +168,16 @@ void Crossing::vote() {
   ballot_[kObstacles] = bit_of(census_.obstacle);
   ballot_[kErrors] = bit_of(error_);
   ballot_[kTroubledRanks] = trouble_.empty() ? 0 : bit_of_rank(communicator_->rank);
-  ballot_[kDigest] = digest_of(call_.signature);
+  ballot_[kDigest] = Inquest::digest(call_.signature);
   ballot_[kInverse] = ~ballot_[kDigest];
   phase_ = Phase::kVoting;
-  const bool blocking = call_.signature.form != Form::kNonblocking;
-  const Unlocked unlocked(blocking);
-  communicator_->peers->start_or(ballot_, blocking);
+  communicator_->peers->start_or(ballot_);
 }
 
 // Returns false if the ranks must try again.
 bool Crossing::count_votes() {
   if (const auto error = first_of<ErrorKind>(ballot_[kErrors]); error != ErrorKind::kNone) {
     throw Error(error, "another rank cannot make the call");
-  }
-  if ((ballot_[kDigest] & ballot_[kInverse]) != 0) {
-    throw Error(ErrorKind::kMismatch, "rank " + std::to_string(communicator_->rank) + " called " +
-                                          describe(call_.signature) +
-                                          "; ranks on another node differ in that, or in " +
-                                          kSharedSettings);
   }
   const auto any = [&](Flag flag) { return (ballot_[kFlags] & flag) != 0; };
   const Fallback own_obstacle = ipc_failed_ ? Fallback::k_ipc : census_.obstacle;

@@ -1,12 +1,12 @@
-// How ranks that need UCX come to agree: by a vote, through Open MPI's own Allreduce.
+// How ranks that need UCX come to agree: by a vote, through Open MPI.
 //
 // Each rank first makes the plan that its node's census suggests, and takes all that it needs. In a
 // steady program one vote then confirms it. If a rank has yet to meet one of its peers, or the
 // nodes chose different layouts, all plan again, swap addresses and vote once more.
 #pragma once
 
-#include "engine/communicator.h"
 #include "engine/executor.h"
+#include "engine/inquest.h"
 
 namespace rondo::engine {
 
@@ -69,10 +69,11 @@ class Crossing {
 
   std::vector<int> peers_;
   std::vector<int> strangers_;
-  enum class Phase : uint8_t { kPrepared, kSwapping, kVoting } phase_ = Phase::kPrepared;
+  enum class Phase : uint8_t { kPrepared, kSwapping, kVoting, kInquest } phase_ = Phase::kPrepared;
   std::vector<uint64_t> own_address_;
   std::vector<uint64_t> addresses_;
   std::array<uint64_t, kWords> ballot_{};
+  Inquest inquest_;
 };
 
 }  // namespace rondo::engine

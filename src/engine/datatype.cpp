@@ -10,7 +10,7 @@ const cuda::ScratchPool::Lease& Datatype::pieces_in(cuda::Context& context) {
   }
   const cuda::Scope scope(context);
   const size_t bytes = flat_.pieces().size() * sizeof(Piece);
-  cuda::ScratchPool::Lease upload = context.resources().scratch.lend(bytes, bytes);
+  cuda::ScratchPool::Lease upload = context.resources().layouts.lend(bytes, bytes);
   CUstream stream = context.resources().launcher.stream();
   RONDO_CUDA_OR_DECLINE(memory, cuMemcpyHtoDAsync, upload.address(), flat_.pieces().data(), bytes,
                         stream);

@@ -1,5 +1,7 @@
 #include "engine/executor.h"
 
+#include <algorithm>
+
 #include "base/random.h"
 #include "cuda/resources.h"
 
@@ -19,6 +21,9 @@ void Executor::rewind(bool on_legacy_stream) {
   if (resources_ != nullptr) {
     launcher_ = on_legacy_stream ? &resources_->legacy_launcher : &resources_->launcher;
   }
+  closes_mappings_ = call_.signature.form != Form::kPersistent &&
+                     std::any_of(mappings_.begin(), mappings_.end(),
+                                 [](const cuda::Mapping& mapping) { return !mapping->is_kept(); });
   next_stage_ = next_signal_ = 0;
   last_ticket_ = 0;
   signals_.clear();
@@ -49,9 +54,8 @@ bool Executor::peers_reached(Team& team, net::Sequence call, const plan::Stage& 
     const plan::Tick tick = team.channel().tick(wait.rank, call);
     if (tick < wait.tick) return false;
     if (tick >= kFailedTick) {
-      throw Error(static_cast<ErrorKind>(tick - kFailedTick),
-                  "the call failed on rank " +
-                      std::to_string(team.roster().members[static_cast<size_t>(wait.rank)]));
+      throw Error(error_kind_of(tick - kFailedTick),
+                  "the call failed on " + team.name_of(wait.rank));
     }
   }
   return true;
@@ -88,7 +92,11 @@ void Executor::raise_ticks(Team& team, net::Sequence call) {
     const cuda::Ticket ticket = signals_[next_signal_].after;
     if (ticket != 0 && !launcher_->complete(ticket)) break;
   }
-  if (next_signal_ != first) team.channel().set_tick(call, signals_[next_signal_ - 1].tick);
+  if (next_signal_ == first) return;
+  const plan::Tick tick = signals_[next_signal_ - 1].tick;
+  // This tick lets the owners return, and they may then free their memory and want it back.
+  if (tick == plan::kFinished && closes_mappings_) mappings_.clear();
+  team.channel().set_tick(call, tick);
 }
 
 void Executor::abandon(const Team& team, net::Sequence call) {

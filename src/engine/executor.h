@@ -44,6 +44,7 @@ class Executor {
 
   Place own_place(const plan::Operand& operand);
   Place peer_place(const Message& message, const plan::Operand& operand);
+  void check_reach(const Team& team, net::Sequence call, const plan::Move& move) const;
   uint64_t mapped(const Message& message, int rank, const Location& location);
   Place with_layout(uint64_t origin, const Layout& layout);
 
@@ -63,6 +64,7 @@ class Executor {
   std::vector<size_t> first_region_;  // by rank, in bases_
   std::vector<uint64_t> bases_;       // 0 until mapped
   std::vector<cuda::Mapping> mappings_;
+  bool closes_mappings_ = false;
   int last_owner_ = 0;
 
   size_t next_stage_ = 0;

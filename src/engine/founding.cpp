@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "base/random.h"
-#include "engine/lock.h"
 #include "engine/rank_bits.h"
 #include "net/host.h"
 
@@ -15,11 +14,12 @@ constexpr size_t kAddressWords = sizeof(net::SegmentAddress) / sizeof(uint64_t);
 
 }  // namespace
 
-void Founding::start(Communicator& communicator, bool saw_device, bool blocking) {
+void Founding::start(Communicator& communicator, const Signature& call, bool saw_device) {
   communicator_ = &communicator;
-  blocking_ = blocking;
+  call_ = call;
   trouble_.clear();
-  words_.assign(1, saw_device ? 1 : 0);
+  const uint64_t digest = Inquest::digest(call);
+  words_ = {saw_device ? 1U : 0U, digest, ~digest};
   exchange(Round::kDevice);
 }
 
@@ -27,9 +27,16 @@ bool Founding::advance() {
   while (communicator_->peers->test()) {
     switch (round_) {
       case Round::kDevice:
-        if (words_[0] == 0) return true;
-        name_host();
+        if ((words_[kDigest] & words_[kInverse]) != 0) {
+          round_ = Round::kInquest;
+          inquest_.start(*communicator_, call_);
+        } else if (words_[kSawDevice] != 0) {
+          name_host();
+        } else {
+          return true;
+        }
         break;
+      case Round::kInquest: inquest_.go_on(); break;
       case Round::kNodes: map_nodes(); break;
       case Round::kAddresses: attach(); break;
       case Round::kFailures: conclude(); return true;
@@ -40,16 +47,16 @@ bool Founding::advance() {
 
 void Founding::exchange(Round round) {
   round_ = round;
-  const Unlocked unlocked(blocking_);
-  communicator_->peers->start_or(words_, blocking_);
+  communicator_->peers->start_or(words_);
 }
 
 void Founding::name_host() {
   if (communicator_->cluster) return create();
-  const int part = parameters.test_nodes > 0 ? communicator_->mpi_rank % parameters.test_nodes : 0;
+  const int rank = communicator_->peers->mpi_rank(communicator_->rank);
+  const int part = parameters.test_nodes > 0 ? rank % parameters.test_nodes : 0;
   words_.assign(static_cast<size_t>(communicator_->size), 0);
   words_[static_cast<size_t>(communicator_->rank)] =
-      digest_of({net::host_digest(), static_cast<uint64_t>(part)});
+      rondo::digest_of({net::host_digest(), static_cast<uint64_t>(part)});
   exchange(Round::kNodes);
 }
 

@@ -1,15 +1,14 @@
-// The ask of ranks that have no team yet, through Open MPI's own Allreduce. If any of them has seen
-// a device buffer, further rounds find the nodes, and set up shared memory on all of them or on
-// none.
+// The ask of ranks that have no team yet, through Open MPI. If any of them has seen a device
+// buffer, further rounds find the nodes, and set up shared memory on all of them or on none.
 #pragma once
 
-#include "engine/communicator.h"
+#include "engine/inquest.h"
 
 namespace rondo::engine {
 
 class Founding {
  public:
-  void start(Communicator& communicator, bool saw_device, bool blocking);
+  void start(Communicator& communicator, const Signature& call, bool saw_device);
   // True when it is over. Throws Error.
   bool advance();
 
@@ -17,7 +16,8 @@ class Founding {
   std::unique_ptr<Team> take_team() { return std::move(team_); }
 
  private:
-  enum class Round { kDevice, kNodes, kAddresses, kFailures };
+  enum class Round { kDevice, kNodes, kAddresses, kFailures, kInquest };
+  enum Word : size_t { kSawDevice, kDigest, kInverse };
 
   void exchange(Round round);
   void name_host();
@@ -33,7 +33,8 @@ class Founding {
   size_t address_index() const;
 
   Communicator* communicator_ = nullptr;
-  bool blocking_ = false;
+  Signature call_;
+  Inquest inquest_;
   Round round_ = Round::kDevice;
   std::vector<uint64_t> words_;
   uint64_t token_ = 0;

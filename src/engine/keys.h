@@ -33,6 +33,10 @@ class Key {
     return std::exchange(saw_device_, false);
   }
 
+  // In place of an answer. Ranks that disagree about a call have asked with different keys, and
+  // those stay alike on all ranks only if none of them changes.
+  void withdraw() { --asking_; }
+
   void answer(bool device_anywhere, unsigned longest_interval) {
     --asking_;
     if (device_anywhere) {

@@ -20,13 +20,13 @@ struct Location {
 struct SharedLayout {
   Layout layout;
   Location pieces;
+  Bounds bounds;  // of the block, from its origin
 };
 
 // The arrays follow in the order of their counts: a shape for each block, inputs first, then a
 // location for each, the regions and the layouts.
 struct Header {
   Signature signature;
-  uint64_t settings = 0;  // a digest of the parameters that shape plans
   cuda::GpuId gpu{};
   uint64_t largest_block = 0;
   uint64_t scratch_stride = 0;
@@ -46,6 +46,9 @@ struct Header {
   bool scratch_is_for_peers = false;
 
   size_t blocks() const { return size_t{inputs} + outputs; }
+  size_t scratch_blocks() const {
+    return size_t{inputs_in_scratch ? inputs : 0} + (outputs_in_scratch ? outputs : 0);
+  }
   size_t message_bytes() const {
     return sizeof(Header) + blocks() * (sizeof(plan::BlockShape) + sizeof(Location)) +
            regions * sizeof(cuda::Region) + layouts * sizeof(SharedLayout);
@@ -74,6 +77,9 @@ class Message {
  public:
   explicit Message(const std::byte* bytes) : header_(reinterpret_cast<const Header*>(bytes)) {}
 
+  // Whether every count, index and offset stays inside the message and the regions that it names.
+  bool is_sound(size_t capacity, int communicator_size) const;
+
   const Header& header() const { return *header_; }
   Span<const plan::BlockShape> shapes() const {
     return {reinterpret_cast<const plan::BlockShape*>(header_ + 1), header_->blocks()};
@@ -89,6 +95,9 @@ class Message {
   }
 
  private:
+  bool holds(const Location& location, Bounds bounds) const;
+  bool is_sound(const plan::BlockShape& shape, const Location& location) const;
+
   const Header* header_;
 };
 

@@ -9,12 +9,10 @@
 namespace rondo::engine {
 namespace {
 
-// An allocation over the limit is unmapped after every call, which only a large block repays.
-bool worth_mapping(const cuda::Allocation& allocation, const Block& block,
-                   const cuda::Context& context) {
+// Mapping an allocation for one call takes longer than copying a small part of it.
+bool repays_mapping(const cuda::Allocation& allocation, uint64_t bytes) {
   constexpr uint64_t kSmallestShare = 16;
-  return allocation.size <= context.mapping_limit() ||
-         block.bytes >= allocation.size / kSmallestShare;
+  return bytes >= std::max(allocation.size, cuda::kGpuPage) / kSmallestShare;
 }
 
 template <class T>
@@ -32,7 +30,6 @@ void Offer::make(const Team& team, bool remembers_device, ErrorKind error) {
   regions_.clear();
   layouts_.clear();
   header_.signature = call_.signature;
-  header_.settings = parameters.digest;
   header_.presence = residency_.presence();
   header_.remembers_device = remembers_device;
   header_.error = error;
@@ -42,6 +39,7 @@ void Offer::make(const Team& team, bool remembers_device, ErrorKind error) {
     } catch (const Declined& declined) {
       header_.obstacle = declined.reason();
       header_.inputs = header_.outputs = header_.regions = header_.layouts = 0;
+      header_.scratch = {};
       trouble_ = declined.what();
       release();
     }
@@ -50,11 +48,12 @@ void Offer::make(const Team& team, bool remembers_device, ErrorKind error) {
 }
 
 void Offer::describe_buffers(const Team& team) {
+  if (call_.obstacle != Fallback::kNone) throw Declined(call_.obstacle, "");
   if (!residency_.uniform()) throw Declined(Fallback::k_mixed, "in this rank's own buffers");
   header_.gpu = residency_.context()->gpu();
   header_.in_place = call_.in_place;
-  const bool inputs_mapped = describe(call_.inputs);
-  const bool outputs_mapped = describe(call_.outputs);
+  const bool inputs_mapped = describe(call_.inputs, team.size() > 1);
+  const bool outputs_mapped = describe(call_.outputs, team.size() > 1);
 
   // In place, these two would overwrite input that another thread has yet to read.
   const CollectiveTraits& traits = call_.traits();
@@ -76,8 +75,8 @@ void Offer::describe_buffers(const Team& team) {
 }
 
 // Returns whether peers can map all the blocks.
-bool Offer::describe(const std::vector<Block>& blocks) {
-  bool mapped = true;
+bool Offer::describe(const std::vector<Block>& blocks, bool has_peers) {
+  bool mapped = has_peers;
   for (const Block& block : blocks) {
     const uint64_t bytes = kernel_bytes(call_, block);
     header_.largest_block = std::max(header_.largest_block, bytes);
@@ -91,17 +90,27 @@ bool Offer::describe(const std::vector<Block>& blocks) {
 bool Offer::locate(const Block& block, Location& location) {
   cuda::Context& context = *residency_.context();
   const cuda::Allocation* allocation = residency_.allocation_of(block);
-  if (!parameters.zero_copy || allocation == nullptr ||
-      !worth_mapping(*allocation, block, context) ||
-      !locate(*allocation, origin_of(block), location)) {
+  if (!parameters.zero_copy || allocation == nullptr || !allocation->exportable) return false;
+  // A persistent request holds its mappings for life, and its buffers cannot be freed meanwhile.
+  const bool persistent = call_.signature.form == Form::kPersistent;
+  const cuda::Ledger::Line line =
+      persistent ? cuda::Region::kForNow : context.exports().grant(*allocation);
+  if (line == cuda::Region::kForNow && !persistent &&
+      !repays_mapping(*allocation, call_.image_bytes[block.side])) {
     return false;
   }
+  if (!locate(*allocation, line, origin_of(block), location)) return false;
   Datatype* type = kernel_type(call_, block);
   if (type == nullptr) return true;
-  SharedLayout shared{type->layout_in(context, block.count), {}};
+  const Bounds bounds = type->flat().bounds(block.count);
+  const int64_t origin = type->flat().origin();
+  SharedLayout shared{
+      type->layout_in(context, block.count), {}, {bounds.begin - origin, bounds.end - origin}};
   if (is_contiguous(shared.layout)) return true;
   if (shared.layout.pieces != 0 &&
-      !locate(type->pieces_in(context).allocation(), shared.layout.pieces, shared.pieces)) {
+      !locate(type->pieces_in(context).allocation(), cuda::Region::kForGood, shared.layout.pieces,
+              shared.pieces)) {
+    location = {};
     return false;
   }
   location.layout = static_cast<uint32_t>(layouts_.size());
@@ -109,12 +118,13 @@ bool Offer::locate(const Block& block, Location& location) {
   return true;
 }
 
-bool Offer::locate(const cuda::Allocation& allocation, uint64_t address, Location& location) {
+bool Offer::locate(const cuda::Allocation& allocation, cuda::Ledger::Line line, uint64_t address,
+                   Location& location) {
   size_t index = 0;
   while (index < regions_.size() && regions_[index].id != allocation.id) ++index;
   if (index == regions_.size()) {
     cuda::Region region{};
-    if (!cuda::export_region(allocation, region)) return false;
+    if (!residency_.context()->exports().describe(allocation, line, region)) return false;
     regions_.push_back(region);
   }
   location.region = static_cast<uint32_t>(index);
@@ -137,8 +147,7 @@ void Offer::take_scratch() {
     }
   }
 
-  const uint64_t blocks = uint64_t{header_.inputs_in_scratch ? header_.inputs : 0} +
-                          (header_.outputs_in_scratch ? header_.outputs : 0);
+  const uint64_t blocks = header_.scratch_blocks();
   uint64_t wanted = blocks * round_up(header_.largest_block, plan::kScratchGrain);
   // A persistent request keeps its share for life.
   if (call_.signature.form == Form::kPersistent) {
@@ -146,7 +155,7 @@ void Offer::take_scratch() {
   }
   scratch_ = resources.scratch.lend(wanted, blocks * plan::kScratchGrain);
   header_.scratch_stride = round_down(scratch_.bytes() / blocks, plan::kScratchGrain);
-  if (!locate(scratch_.allocation(), scratch_.address(), header_.scratch)) {
+  if (!locate(scratch_.allocation(), cuda::Region::kForGood, scratch_.address(), header_.scratch)) {
     throw Declined(Fallback::k_ipc, "cuIpcGetMemHandle failed");
   }
 }

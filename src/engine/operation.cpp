@@ -3,6 +3,7 @@
 
 #include "base/counters.h"
 #include "base/log.h"
+#include "engine/library.h"
 #include "engine/lock.h"
 #include "engine/tally.h"
 
@@ -18,18 +19,27 @@ void Operation::begin(Communicator& communicator, bool takes_turn) {
   team_ = nullptr;
   takes_turn_ = awaits_admission_ = takes_turn;
   if (takes_turn) turn_ = communicator.turns.take();
-  try {
-    residency_.survey(call_);
-  } catch (const std::exception& error) {
-    note_error(error);
-  }
+  watch_ = {};
+  find_buffers();
   unfenced_ = on_device() && !persistent();
   const bool brief = call_.signature.form == Form::kBlocking || is_small();
   if (!brief || !communicator.team || !communicator.team->tends_to_launch_alone()) fence();
 }
 
+// It only asks questions, and an error here may end the job, so the driver gets a second chance.
+void Operation::find_buffers() {
+  for (const bool last_try : {false, true}) {
+    try {
+      return residency_.survey(call_);
+    } catch (const std::exception& error) {
+      if (last_try) note_error(error);
+    }
+  }
+}
+
 void Operation::restart() {
   error_ = ErrorKind::kNone;
+  watch_ = {};
   const bool on_kernels = algorithm_ != Algorithm::kAuto;
   phase_ = on_kernels ? Phase::kRepost : Phase::kStartPrevious;
   if (on_kernels) sequence_ = team_->channel().reserve();
@@ -54,7 +64,7 @@ bool Operation::advance(Caller caller) {
   } catch (const std::exception& error) {
     fail(error);
   }
-  return true;
+  return phase_ == Phase::kRest;
 }
 
 bool Operation::step(Caller caller) {
@@ -71,6 +81,7 @@ bool Operation::step(Caller caller) {
     case Phase::kAwaitReposts: return await_reposts();
     case Phase::kStartRun: return start_run();
     case Phase::kRun: return run();
+    case Phase::kDrain: return drain();
     case Phase::kDelegate: return in_mpi && delegate();
     case Phase::kStartPrevious: return in_mpi && start_previous();
     case Phase::kAwaitPrevious: return in_mpi && await_previous();
@@ -105,16 +116,29 @@ bool Operation::needs_driving() const {
          offer_.has_scratch();
 }
 
+void Operation::watch(Clock::time_point now) {
+  const bool meeting = phase_ == Phase::kPost || phase_ == Phase::kAgree ||
+                       phase_ == Phase::kRepost || phase_ == Phase::kAwaitReposts;
+  watch_.look({*communicator_, call_.signature, meeting ? team_ : nullptr, sequence_,
+               queued_work_.pending(), phase_ >= Phase::kDelegate},
+              now);
+}
+
+// In place of a message, it posts its error.
 bool Operation::repost() {
   if (!team_->channel().can_post(sequence_) || !queued_work_finished()) return false;
-  team_->channel().post(sequence_, {});
+  team_->channel().post(sequence_, {}, static_cast<uint64_t>(error_));
   posted_ = true;
   return enter(Phase::kAwaitReposts);
 }
 
 bool Operation::await_reposts() {
-  if (error_ != ErrorKind::kNone) throw Error(error_, "its buffers are not ready");
   if (!team_->channel().all_posted(sequence_)) return false;
+  for (int rank = 0; rank < team_->size(); ++rank) {
+    const uint64_t error = team_->channel().edition(rank, sequence_);
+    if (error != 0)
+      throw Error(error_kind_of(error), team_->name_of(rank) + " cannot make the call");
+  }
   return enter(Phase::kStartRun);
 }
 
@@ -134,6 +158,18 @@ bool Operation::run() {
   return enter(Phase::kRest);
 }
 
+// The call must not end while peers' kernels may still write to its buffers or its scratch.
+bool Operation::drain() {
+  for (int rank = 0; rank < team_->size(); ++rank) {
+    if (!team_->channel().has_posted(rank, sequence_) ||
+        team_->channel().tick(rank, sequence_) < plan::kFinished) {
+      return false;
+    }
+  }
+  leave_channel();
+  return enter(Phase::kRest);
+}
+
 bool Operation::fall_back(Fallback reason) {
   fence();
   leave_channel();
@@ -147,7 +183,7 @@ bool Operation::fall_back(Fallback reason) {
 bool Operation::delegate() {
   if (!has_turn()) return false;
   if (error_ != ErrorKind::kNone) throw Error(error_, "its buffers cannot be staged");
-  if (!on_device() && call_.signature.form != Form::kNonblocking) {
+  if (!on_device() && call_.signature.form != Form::kNonblocking && !call_.ordered) {
     if (fallback_ == Fallback::kNone) counters.calls_host.add();
     if (fallback_ != Fallback::kNone && !persistent()) tally_staged_call(call_, fallback_);
     left_to_caller_ = true;
@@ -198,15 +234,28 @@ bool Operation::queued_work_finished() {
 void Operation::fail(const std::exception& error) {
   if (error_ == ErrorKind::kNone) note_error(error);
   unfenced_ = false;
+  if (strands_peers(error)) {
+    say("ending the job, since the other ranks of a staged call cannot be told, and would wait");
+    library.abort();
+  }
   // Until the ranks have agreed, an error reaches them all and nothing is under way.
-  if (phase_ >= Phase::kRepost && phase_ <= Phase::kRun) executor_.abandon(*team_, sequence_);
+  const bool running = phase_ >= Phase::kRepost && phase_ <= Phase::kRun;
+  if (running) executor_.abandon(*team_, sequence_);
   if (posted_) team_->channel().set_tick(sequence_, kFailedTick + static_cast<uint64_t>(error_));
-  leave_channel();
-  // Ranks that met in error have most likely got device buffers, and must keep meeting.
-  answer_key(true);
+  if (!running) leave_channel();
+  if (key_ != nullptr) std::exchange(key_, nullptr)->withdraw();
   pass_admission();
   pass_turn();
-  phase_ = Phase::kRest;
+  phase_ = posted_ ? Phase::kDrain : Phase::kRest;
+}
+
+// To take part without its data would give them a wrong result. Open MPI's own errors are left to
+// Open MPI.
+bool Operation::strands_peers(const std::exception& error) const {
+  const auto* own = dynamic_cast<const Error*>(&error);
+  const bool alone = communicator_->size == 1 && communicator_->obstacle == Fallback::kNone;
+  return (phase_ == Phase::kDelegate || phase_ == Phase::kStartPrevious) && !alone &&
+         (own == nullptr || own->kind() != ErrorKind::kLibrary);
 }
 
 void Operation::leave_channel() {

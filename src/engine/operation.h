@@ -5,7 +5,8 @@
 //   admit -> [found] -> post -> agree -> [probe] -+-> await launchers -+-> run
 //                                                 \-> cross (UCX) <----/
 //
-// Before it runs, it may turn off at any point: delegate -> await previous.
+// Before it runs, it may turn off at any point: delegate -> await previous. A run that fails
+// drains.
 #pragma once
 
 #include "cuda/queued_work.h"
@@ -16,6 +17,7 @@
 #include "engine/probe.h"
 #include "engine/staging.h"
 #include "engine/verdict.h"
+#include "engine/watch.h"
 
 namespace rondo::engine {
 
@@ -43,7 +45,15 @@ class Operation {
   ErrorKind error() const { return error_; }
   // A blocking or persistent call with no device buffer here is for the caller to pass on as it is.
   bool left_to_caller() const { return left_to_caller_; }
+  bool on_device() const { return residency_.presence() == Presence::kDevice; }
   bool with_previous() const { return phase_ == Phase::kAwaitPrevious; }
+  // Whether only Open MPI's progress can move it on.
+  bool waits_in_library() const {
+    return phase_ == Phase::kFound || phase_ == Phase::kCross || with_previous();
+  }
+  const Communicator* communicator() const { return communicator_; }
+  // Due now and then while it does not rest. It calls Open MPI.
+  void watch(Clock::time_point now);
   // Whether there is enough work here for the GPU to warrant the progress thread.
   bool needs_driving() const;
 
@@ -60,6 +70,7 @@ class Operation {
     kAwaitReposts,
     kStartRun,
     kRun,
+    kDrain,
     kDelegate,
     kStartPrevious,
     kAwaitPrevious,
@@ -79,11 +90,14 @@ class Operation {
   bool await_reposts();
   bool start_run();
   bool run();
+  bool drain();
   bool delegate();
   bool start_previous();
   bool await_previous();
 
+  void find_buffers();
   void join(Team& team);
+  void survey();
   bool agree_across_nodes();
   bool start_crossing(Fallback reason_if_small);
   bool leave_ipc();
@@ -94,6 +108,7 @@ class Operation {
   void cache_plan();
   bool fall_back(Fallback reason);
   void fail(const std::exception& error);
+  bool strands_peers(const std::exception& error) const;
   void note_error(const std::exception& error);
   bool is_small() const;
   bool queued_work_finished();
@@ -107,7 +122,6 @@ class Operation {
     return true;
   }
   bool persistent() const { return call_.signature.form == Form::kPersistent; }
-  bool on_device() const { return residency_.presence() == Presence::kDevice; }
 
   Previous& previous_;
   Call call_;
@@ -119,6 +133,7 @@ class Operation {
   Executor executor_{call_, residency_, offer_};
   Crossing crossing_{call_, residency_, executor_};
   Staging staging_{call_, residency_};
+  Watch watch_;
 
   Communicator* communicator_ = nullptr;
   Phase phase_ = Phase::kRest;

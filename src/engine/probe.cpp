@@ -49,7 +49,7 @@ bool Probe::advance(net::Sequence call) {
   if (phase_ == Phase::kTry) {
     if (!cards.all_posted(sequence_)) return false;
     for (int gpu = 0; gpu < team_->topology().gpus() && obstacle_ == Fallback::kNone; ++gpu) {
-      obstacle_ = card_of(gpu).obstacle;
+      obstacle_ = std::min(card_of(gpu).obstacle, Fallback::k_limit);
       if (obstacle_ != Fallback::kNone && team_->topology().launcher_of(gpu) == team_->rank()) {
         notice(obstacle_, trouble_);
       }
@@ -84,7 +84,7 @@ Card Probe::own_card() {
     target_ = resources.scratch.lend(bytes, bytes);
     words_ = resources.pinned.take(kWords * sizeof(uint64_t));
     if (!words_.memory) throw Declined(Fallback::k_memory, "cuMemAllocHost failed");
-    if (!cuda::export_region(target_.allocation(), card.region)) {
+    if (!context_->exports().describe(target_.allocation(), cuda::Region::kForGood, card.region)) {
       throw Declined(Fallback::k_ipc, "cuIpcGetMemHandle failed");
     }
     card.offset = target_.address() - card.region.base;
@@ -120,9 +120,13 @@ uint64_t Probe::try_links() {
 }
 
 void Probe::try_link(int gpu, const Card& card) {
+  const uint64_t bytes = (2 + static_cast<uint64_t>(gpu)) * sizeof(uint64_t);
+  if (card.offset > card.region.size || bytes > card.region.size - card.offset) {
+    throw Declined(Fallback::k_ipc, "a peer's message is corrupt");
+  }
   cuda::Resources& resources = context_->resources();
   const cuda::Mapping mapping = resources.mappings.open(card.region);
-  const uint64_t theirs = mapping->get() + card.offset;
+  const uint64_t theirs = mapping->address() + card.offset;
   const uint64_t echo = theirs + (1 + static_cast<uint64_t>(gpu)) * sizeof(uint64_t);
   auto* const words = static_cast<uint64_t*>(words_.memory.get());
   const auto address_of = [&](Word word) { return reinterpret_cast<uint64_t>(words + word); };

@@ -1,14 +1,21 @@
 #include "engine/progress.h"
 
+#include <algorithm>
+
+#include "engine/mapping_sweeps.h"
 #include "engine/network.h"
 #include "engine/progress_thread.h"
 
 namespace rondo::engine {
 namespace {
 
+constexpr std::chrono::microseconds kNap(100);
+
 struct Background {
   std::vector<Operation*> operations;  // in the order of their starts
+  std::vector<Operation*> blocking;
   std::atomic<size_t> count{0};
+  std::atomic<Clock::time_point> next_chores{};
   std::atomic<bool> program_polled{false};
   unsigned pauses = 0;
   bool enlisted = false;
@@ -38,6 +45,31 @@ int advance_all() {
   return completed;
 }
 
+// The others on a communicator wait behind its first operation.
+void watch_operations(Clock::time_point now) {
+  std::vector<const Communicator*> watched;
+  for (const auto* operations : {&background.operations, &background.blocking}) {
+    for (size_t i = 0; i < operations->size(); ++i) {
+      Operation& operation = *(*operations)[i];
+      if (std::count(watched.begin(), watched.end(), operation.communicator()) != 0) continue;
+      watched.push_back(operation.communicator());
+      operation.watch(now);
+    }
+  }
+}
+
+void do_chores_if_due() {
+  const Clock::time_point now = Clock::now();
+  // Relaxed: a hint.
+  if (now < background.next_chores.load(std::memory_order_relaxed)) return;
+  const std::unique_lock lock(engine_mutex, std::try_to_lock);
+  if (!lock || background.pauses != 0) return;
+  const ProgressPaused paused;
+  background.next_chores.store(now + Watch::kPeriod, std::memory_order_relaxed);
+  sweep_mappings_if_due(now);
+  watch_operations(now);
+}
+
 // Returns whether there is more for the thread to do.
 bool drive_from_thread() {
   if (background.program_polled.exchange(false, std::memory_order_relaxed)) {
@@ -55,8 +87,6 @@ bool drive_from_thread() {
 
 }  // namespace
 
-Library library;
-
 ProgressPaused::ProgressPaused() { ++background.pauses; }
 ProgressPaused::~ProgressPaused() { --background.pauses; }
 
@@ -66,17 +96,25 @@ void enlist() {
 
 void run_blocking(Communicator& communicator, Operation& operation) {
   operation.begin(communicator, false);
-  wait_until([&] { return operation.advance(Caller::kProgram); });
+  std::vector<Operation*>& blocking = background.blocking;
+  blocking.push_back(&operation);
+  if (operation.on_device()) enlist();
+  wait_until([&] { return operation.advance(Caller::kProgram); },
+             [&] { return operation.waits_in_library(); });
+  blocking.erase(std::find(blocking.begin(), blocking.end(), &operation));
+  if (operation.on_device()) tend_mappings();
 }
 
 void run_in_background(Operation& operation) {
   enlist();
+  const bool on_device = operation.on_device();
   background.operations.push_back(&operation);
   background.count.store(background.operations.size(), std::memory_order_relaxed);
   advance_all();
   operation.fence();
+  if (on_device) tend_mappings();
   if (!parameters.progress_thread || !operation.needs_driving()) return;
-  if (!background.thread) background.thread = ProgressThread::start(drive_from_thread);
+  if (!background.thread) background.thread = ProgressThread::start(drive_from_thread, kNap);
   if (background.thread) background.thread->wake();
 }
 
@@ -84,8 +122,10 @@ int progress() {
   // UCX may owe a peer a reply, or the end of a message, after this rank's call is over. Looking
   // can cost a system call, so it is seldom.
   constexpr unsigned kTurnsPerLook = 1024;
+  constexpr unsigned kTurnsPerClock = 16;
   thread_local unsigned turns = 0;
-  if (Network::exists() && ++turns % kTurnsPerLook == 0) {
+  if (++turns % kTurnsPerClock == 0) do_chores_if_due();
+  if (turns % kTurnsPerLook == 0 && Network::exists()) {
     if (const std::unique_lock lock(engine_mutex, std::try_to_lock); lock) Network::linger();
   }
   // Relaxed: both are hints, and the lock orders the rest.
@@ -100,6 +140,7 @@ int progress() {
 
 void shut_down() {
   background.thread.reset();
+  stop_mapping_timer();
   const Locked locked;
   background.enlisted = false;
   Network::shut_down();

@@ -4,40 +4,39 @@
 
 #include <sched.h>
 
+#include "engine/library.h"
 #include "engine/lock.h"
 #include "engine/operation.h"
 
 namespace rondo::engine {
 
-// What the engine needs from the MPI library as a whole.
-struct Library {
-  // One turn of its progress loop.
-  void (*progress)();
-  // Has that loop call engine::progress() from now on.
-  void (*enlist)();
-};
-
-extern Library library;
-
-// Spins until done() is true, keeping other MPI traffic moving. Needs the lock, held once.
-template <class Done>
-void wait_until(const Done& done) {
-  // Most waits are a few microseconds, and Open MPI's loop would lengthen them.
-  constexpr unsigned kSpinsPerProgress = 32;
-  // More ranks than cores, unknown to Open MPI, must not starve the one that is awaited.
-  constexpr unsigned kSpinsBeforeYielding = 1U << 15;
-  for (uint64_t spins = 1; !done(); ++spins) {
-    if (spins % kSpinsPerProgress != 0) continue;
-    const Unlocked unlocked;
-    library.progress();
-    if (spins > kSpinsBeforeYielding) sched_yield();
-  }
-}
-
 // All of these need the lock, but for progress().
 
 // Has the library call progress() from now on.
 void enlist();
+
+// Spins until done() is true, keeping other MPI traffic moving. Needs the lock, held once.
+template <class Done, class WaitsInLibrary>
+void wait_until(const Done& done, const WaitsInLibrary& waits_in_library) {
+  // Most waits are a few microseconds, and Open MPI's loop would lengthen them.
+  constexpr unsigned kSpinsPerProgress = 32;
+  // More ranks than cores, unknown to Open MPI, must not starve the one that is awaited.
+  constexpr unsigned kTurnsBeforeYielding = 1024;
+  for (uint64_t spins = 1, turns = 0; !done(); ++spins) {
+    if (spins % kSpinsPerProgress != 0 && !waits_in_library()) continue;
+    // So that a long wait is watched.
+    if (++turns == kTurnsBeforeYielding) enlist();
+    const Unlocked unlocked;
+    library.progress();
+    if (turns > kTurnsBeforeYielding) sched_yield();
+  }
+}
+
+template <class Done>
+void wait_until(const Done& done) {
+  wait_until(done, [] { return false; });
+}
+
 // Runs a blocking call, or the initialisation of a persistent one.
 void run_blocking(Communicator& communicator, Operation& operation);
 // Takes over an operation that was begun or restarted, and completes its request in time.
@@ -54,7 +53,7 @@ class ProgressPaused {
   ProgressPaused& operator=(const ProgressPaused&) = delete;
 };
 
-// Stops the thread and gives back all CUDA resources. Takes the lock itself.
+// Stops the threads and gives back all CUDA resources. Takes the lock itself.
 void shut_down();
 
 }  // namespace rondo::engine

@@ -1,19 +1,17 @@
 #include "engine/progress_thread.h"
 
-#include <chrono>
 #include <csignal>
 #include <system_error>
 
 namespace rondo::engine {
 namespace {
 
-constexpr std::chrono::microseconds kNap(100);
 // Waking the thread costs the caller a system call, so it lingers between the calls of a loop.
 constexpr unsigned kNapsBeforeSleep = 20;
 
 }  // namespace
 
-std::unique_ptr<ProgressThread> ProgressThread::start(Drive drive) {
+std::unique_ptr<ProgressThread> ProgressThread::start(Drive drive, std::chrono::microseconds nap) {
   // The thread inherits this mask, so the program's signals go to the program's threads.
   sigset_t all;
   sigset_t before;
@@ -21,7 +19,7 @@ std::unique_ptr<ProgressThread> ProgressThread::start(Drive drive) {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   std::unique_ptr<ProgressThread> thread;
   try {
-    thread = std::make_unique<ProgressThread>(drive);
+    thread = std::make_unique<ProgressThread>(drive, nap);
   } catch (const std::system_error&) {
     // Calls then advance inside MPI only.
   }
@@ -29,7 +27,8 @@ std::unique_ptr<ProgressThread> ProgressThread::start(Drive drive) {
   return thread;
 }
 
-ProgressThread::ProgressThread(Drive drive) : thread_([this, drive] { run(drive); }) {}
+ProgressThread::ProgressThread(Drive drive, std::chrono::microseconds nap)
+    : thread_([this, drive, nap] { run(drive, nap); }) {}
 
 ProgressThread::~ProgressThread() {
   {
@@ -48,14 +47,13 @@ void ProgressThread::wake() {
   if (asleep) changed_.notify_one();
 }
 
-void ProgressThread::run(Drive drive) {
+void ProgressThread::run(Drive drive, std::chrono::microseconds nap) {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return stopping_ || naps_left_ != 0; });
-    if (stopping_) return;
+    if (changed_.wait_for(lock, nap, [this] { return stopping_; })) return;
     --naps_left_;
     lock.unlock();
-    std::this_thread::sleep_for(kNap);
     const bool more = drive();
     lock.lock();
     if (more) naps_left_ = kNapsBeforeSleep;

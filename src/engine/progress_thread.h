@@ -1,7 +1,8 @@
-// A thread that launches the kernels of large nonblocking calls while the program computes. It
-// naps between looks, since it shares the rank's core, and sleeps for good when nothing is left.
+// A thread that works for Rondo while the program makes no MPI call. It naps between looks, since
+// it shares the rank's core, and sleeps for good when nothing is left.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -15,9 +16,9 @@ class ProgressThread {
   using Drive = bool (*)();
 
   // Null if the system has no thread to spare.
-  static std::unique_ptr<ProgressThread> start(Drive drive);
+  static std::unique_ptr<ProgressThread> start(Drive drive, std::chrono::microseconds nap);
 
-  explicit ProgressThread(Drive drive);
+  ProgressThread(Drive drive, std::chrono::microseconds nap);
   ~ProgressThread();
   ProgressThread(const ProgressThread&) = delete;
   ProgressThread& operator=(const ProgressThread&) = delete;
@@ -25,7 +26,7 @@ class ProgressThread {
   void wake();
 
  private:
-  void run(Drive drive);
+  void run(Drive drive, std::chrono::microseconds nap);
 
   std::mutex mutex_;
   std::condition_variable changed_;

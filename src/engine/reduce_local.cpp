@@ -1,5 +1,6 @@
 #include "engine/reduce_local.h"
 
+#include "base/counters.h"
 #include "base/log.h"
 #include "cuda/resources.h"
 #include "engine/progress.h"
@@ -10,7 +11,7 @@ namespace {
 
 // Returns what kept the kernel from running, if anything.
 Fallback try_kernel(const Call& call, const Residency& residency) {
-  if (!call.negotiable) return call.obstacle;
+  if (call.obstacle != Fallback::kNone) return call.obstacle;
   if (!residency.uniform()) return Fallback::k_mixed;
   cuda::Launcher* launcher = nullptr;
   cuda::Ticket ticket = 0;
@@ -53,6 +54,7 @@ ErrorKind reduce_local(const Call& call, Previous& previous) {
     residency.survey(call);
     if (residency.presence() != Presence::kDevice) {
       stage(call, residency, previous);
+      counters.calls_host.add();
       return ErrorKind::kNone;
     }
     cuda::QueuedWork queued_work;

@@ -102,6 +102,12 @@ void Staging::copy(const std::vector<Block>& blocks, bool to_host) {
     }
   } catch (const Declined&) {
     // Without the kernel that packs; nothing has been queued yet.
+  } catch (const Error&) {
+    // The peers are waiting, so the plainer way is worth a try, once the stream is quiet.
+    const cuda::Scope scope(*residency_.context());
+    cuda::Launcher& launcher = residency_.context()->resources().launcher;
+    launcher.discard();
+    RONDO_CUDA(cuStreamSynchronize, launcher.stream());
   }
   for (const Block& block : blocks) {
     if (is_staged(block)) copy_run_by_run(block, images_[block.side] + block.image_offset, to_host);

@@ -6,28 +6,6 @@
 #include "base/log.h"
 
 namespace rondo::engine {
-namespace {
-
-bool operator==(const Signature& a, const Signature& b) {
-  return a.bytes == b.bytes && a.root == b.root && a.collective == b.collective &&
-         a.form == b.form && a.reduction.op == b.reduction.op &&
-         a.reduction.element == b.reduction.element;
-}
-
-}  // namespace
-
-std::string describe(const Signature& call) {
-  if (call.collective >= Collective::kEnd) return "nothing known";
-  const CollectiveTraits& traits = traits_of(call.collective);
-  std::string text = std::string(call.form == Form::kNonblocking ? "i" : "") + traits.name;
-  if (traits.size == Size::kShared) text += " of " + std::to_string(call.bytes) + " bytes";
-  if (traits.reduces()) {
-    text += std::string(" with ") + name_of(call.reduction.op) + " on " +
-            name_of(call.reduction.element);
-  }
-  if (traits.rooted()) text += " with root " + std::to_string(call.root);
-  return text;
-}
 
 Team::Team(std::unique_ptr<net::Segment> segment, Roster roster)
     : segment_(std::move(segment)),
@@ -49,21 +27,16 @@ Census Team::count(net::Sequence call) const {
   const Header& first = message(0, call).header();
   for (int rank = 0; rank < ranks_; ++rank) {
     const Header& header = message(rank, call).header();
-    if (header.message_bytes() > capacity_ || header.obstacle >= Fallback::kEnd ||
-        header.error >= ErrorKind::kEnd) {
+    if (!message(rank, call).is_sound(capacity_, roster_.communicator_size)) {
       throw Error(ErrorKind::kLibrary, name_of(rank) + "'s message is corrupt");
+    }
+    if (!(header.signature == first.signature)) {
+      throw Error(ErrorKind::kMismatch,
+                  describe_difference(first.signature, roster_.members[0], header.signature,
+                                      roster_.members[static_cast<size_t>(rank)]));
     }
     if (header.error != ErrorKind::kNone) {
       throw Error(header.error, name_of(rank) + " cannot make the call");
-    }
-    if (!(header.signature == first.signature)) {
-      throw Error(ErrorKind::kMismatch, name_of(0) + " called " + describe(first.signature) +
-                                            ", but " + name_of(rank) + " called " +
-                                            describe(header.signature));
-    }
-    if (header.settings != first.settings) {
-      throw Error(ErrorKind::kMismatch,
-                  name_of(0) + " and " + name_of(rank) + " differ in " + kSharedSettings);
     }
     host |= header.presence == Presence::kHost;
     census.device_now |= header.presence == Presence::kDevice;
@@ -102,10 +75,20 @@ void Team::survey(net::Sequence call) {
   const Header& header = message(launcher, call).header();
   shape_.pattern = traits_of(header.signature.collective).pattern;
   shape_.root = header.signature.root;
+  shape_.ordered = parameters.reproducible;
   if (topology_.gpus() == 1 && header.scratch_is_for_peers) {
     plan::RankShape& shape = shape_.ranks[static_cast<size_t>(launcher)];
     shape.inputs_in_scratch = shape.outputs_in_scratch = false;
   }
+}
+
+int Team::ranks_elsewhere(const cuda::GpuId& gpu, net::Sequence call) const {
+  int count = 0;
+  for (int rank = 0; rank < ranks_; ++rank) {
+    const Header& header = message(rank, call).header();
+    if (header.presence == Presence::kDevice && header.gpu != gpu) ++count;
+  }
+  return count;
 }
 
 void Team::cut(int gpu, int other, net::Sequence call, const std::string& trouble) {

@@ -18,9 +18,6 @@ struct Census {
   int obstructing_rank = -1;            // if a rank reported it
 };
 
-// "allreduce of 8 bytes with Sum on Float"
-std::string describe(const Signature& call);
-
 struct Roster {
   std::vector<int> members;  // their ranks in the communicator
   int rank;                  // this one's among them
@@ -69,11 +66,13 @@ class Team {
     return rank_ == 0 && is_whole() && topology_.gpus() == 1 && topology_.launches(0);
   }
 
- private:
   std::string name_of(int rank) const {
     return "rank " + std::to_string(roster_.members[static_cast<size_t>(rank)]);
   }
+  // How many ranks have their buffers of a surveyed call on another GPU than `gpu`.
+  int ranks_elsewhere(const cuda::GpuId& gpu, net::Sequence call) const;
 
+ private:
   std::unique_ptr<net::Segment> segment_;
   Roster roster_;
   int rank_;

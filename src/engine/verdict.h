@@ -10,7 +10,7 @@
 namespace rondo::engine {
 
 struct Verdict {
-  bool given = false;
+  uint8_t given = 0;
   Fallback declined = Fallback::kNone;
   ErrorKind error = ErrorKind::kNone;
   uint8_t unused = 0;
@@ -20,6 +20,10 @@ struct Verdict {
     uint64_t word = 0;
     std::memcpy(&word, this, sizeof(word));
     return word;
+  }
+  bool is_sound(int ranks) const {
+    return declined < Fallback::kEnd && error < ErrorKind::kEnd && unreachable_rank >= 0 &&
+           unreachable_rank < ranks;
   }
   static Verdict of(uint64_t word) {
     Verdict verdict;

@@ -51,9 +51,7 @@ void Channel::post(Sequence call, Span<const std::byte> message, uint64_t editio
 bool Channel::all_posted(Sequence call) const {
   // No early exit, so that the cache misses overlap.
   bool all = true;
-  for (int rank = 0; rank < ranks_; ++rank) {
-    all &= slot(rank, call).posted.load(std::memory_order_acquire) == call + 1;
-  }
+  for (int rank = 0; rank < ranks_; ++rank) all &= has_posted(rank, call);
   return all;
 }
 

@@ -30,6 +30,9 @@ class Channel {
   bool can_post(Sequence call);
   // An edition is a number that the rank gives to no other message.
   void post(Sequence call, Span<const std::byte> message, uint64_t edition = 0);
+  bool has_posted(int rank, Sequence call) const {
+    return slot(rank, call).posted.load(std::memory_order_acquire) == call + 1;
+  }
   bool all_posted(Sequence call) const;
   // This rank will not look at the call again. Calls may retire in any order.
   void retire(Sequence call);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -23,9 +24,12 @@ std::string name_of(const SegmentAddress& address) {
 
 Segment::Segment(size_t bytes) : bytes_(bytes) {
   address_.token = random_token();
-  descriptor_ = memfd_create(name_of(address_).c_str(), MFD_CLOEXEC);
+  descriptor_ = memfd_create(name_of(address_).c_str(), MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (descriptor_ < 0) fail("memfd_create");
+  if (fchmod(descriptor_, S_IRUSR | S_IWUSR) != 0) fail("fchmod");
   if (ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) fail("ftruncate");
+  // A segment that shrank would crash its users.
+  if (fcntl(descriptor_, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0) fail("fcntl");
   address_.process = static_cast<uint64_t>(getpid());
   address_.descriptor = static_cast<uint64_t>(descriptor_);
   map();
@@ -41,6 +45,12 @@ Segment::Segment(const SegmentAddress& address, size_t bytes) : address_(address
   }
   descriptor_ = open(path.c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor_ < 0) fail("open");
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) fail("fstat");
+  if (status.st_uid != geteuid() || static_cast<size_t>(status.st_size) != bytes) {
+    errno = EPERM;
+    fail("a segment of another owner or size");
+  }
   map();
   close_to_newcomers();
 }
@@ -60,6 +70,8 @@ void Segment::map() {
   void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, flags, descriptor_, 0);
   if (memory == MAP_FAILED) fail("mmap");
   data_ = static_cast<std::byte*>(memory);
+  // A forked child must not keep it alive.
+  madvise(memory, bytes_, MADV_DONTFORK);
 }
 
 void Segment::fail(const char* step) {

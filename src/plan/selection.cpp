@@ -19,6 +19,8 @@ constexpr Rule kRules[] = {
 
 bool applies(Algorithm algorithm, const CallShape& call, const Topology& topology) {
   if ((algorithm == Algorithm::kFused) != (topology.gpus() == 1)) return false;
+  if (call.ordered && (algorithm == Algorithm::kRing || algorithm == Algorithm::kTree))
+    return false;
   return algorithm != Algorithm::kOneShot ||
          std::none_of(call.ranks.begin(), call.ranks.end(),
                       [](const RankShape& rank) { return rank.in_place; });
@@ -49,6 +51,7 @@ size_t widest_move(Algorithm algorithm, const CallShape& call, const Topology& t
     case Algorithm::kRing: return 3 * per_gpu;
     case Algorithm::kTree: return 4 * per_gpu;
     case Algorithm::kTwoShot:
+      if (call.ordered) return 2 * call.ranks.size();
       return std::max(per_gpu + 1, 2 * static_cast<size_t>(topology.gpus()));
     case Algorithm::kOneShot: return call.ranks.size() + per_gpu;
     default: return 2 * call.ranks.size();

@@ -37,7 +37,8 @@ void plan_two_shot(Round& round, const Assignment& work) {
   const CallShape& call = round.call();
   const Range message = round.window_of(call[0].inputs[0]);
   const bool fits_one_move = 2 * call.ranks.size() <= kMaxOperands;
-  if (topology.gpus() == call.size() || (message.bytes() < kFoldFromBytes && fits_one_move)) {
+  if (call.ordered || topology.gpus() == call.size() ||
+      (message.bytes() < kFoldFromBytes && fits_one_move)) {
     return plan_direct(round, work);
   }
 

@@ -10,6 +10,10 @@
 namespace rondo {
 namespace {
 
+std::string validate(Parameters& values) {
+  return rondo::validate(values, parameter_table(values));
+}
+
 TEST(Parameters, TakeAnAlgorithmInAnyCase) {
   char name[] = "Two_Shot";
   Parameters values;

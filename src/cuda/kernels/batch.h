@@ -42,8 +42,9 @@ struct CombineJob {
   uint8_t sources;
   uint8_t destinations;
   bool prefix : 1;
-  bool aligned : 1;   // every address is a multiple of kPackBytes
-  bool in_words : 1;  // they and the length are multiples of 4
+  bool aligned : 1;     // every address is a multiple of kPackBytes
+  bool in_words : 1;    // they and the length are multiples of 4
+  bool plain_nans : 1;  // see with_plain_nans()
 };
 
 struct CombineBatch {

@@ -20,6 +20,12 @@ RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob&
     store<Memory, T, kFit>(batch.address(job, sources + destination) + offset, bytes, result);
   };
 
+  const auto settle = [&] {
+    if constexpr (kMakesNans<kOp, T>) {
+      if (job.plain_nans) make_nans_plain<T>(result);
+    }
+  };
+
   RONDO_KEEP_ROLLED
   for (unsigned first = 0; first < sources; first += kGroup) {
     Pack loaded[kGroup] = {};
@@ -35,11 +41,15 @@ RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob&
         result = loaded[s];
       } else if constexpr (kOp != Operator::kCopy) {
         // A prefix is written one source late: in an in-place Exscan it lands on that source.
-        if (job.prefix) write_to(first + s - 1);
+        if (job.prefix) {
+          settle();
+          write_to(first + s - 1);
+        }
         result = apply_to_pack<kOp, T>(result, loaded[s]);
       }
     }
   }
+  settle();
   RONDO_KEEP_ROLLED
   for (unsigned d = job.prefix ? sources - 1 : 0; d < job.destinations; ++d) write_to(d);
 }

@@ -4,6 +4,7 @@
 #include <cuda_fp16.h>
 
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include "cuda/kernels/batch.h"
@@ -109,6 +110,32 @@ RONDO_KERNEL_CODE Pair<Value, Index> apply(Pair<Value, Index> a, Pair<Value, Ind
   if (beats<kMinimum>(b.value, a.value)) return b;
   if (beats<kMinimum>(a.value, b.value)) return a;
   return b.index < a.index ? b : a;
+}
+
+// Processors differ in the sign and payload of a NaN that arithmetic gives. The other operators
+// return one of their operands as it is.
+template <Operator kOp, class T>
+constexpr bool kMakesNans = (kOp == Operator::kSum || kOp == Operator::kProd) &&
+                            !std::is_integral_v<T>;
+
+// Any NaN becomes the one with all bits set but the sign.
+template <class T>
+RONDO_KERNEL_CODE T with_plain_nans(T value) {
+  using Bits = std::conditional_t<sizeof(T) == 2, uint16_t,
+                                  std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
+  constexpr Bits kMagnitude = static_cast<Bits>(~Bits{0}) >> 1;
+  constexpr unsigned kFractionBits = sizeof(T) == 2 ? 10 : sizeof(T) == 4 ? 23 : 52;
+  constexpr Bits kInfinity = kMagnitude >> kFractionBits << kFractionBits;
+  Bits bits;
+  memcpy(&bits, &value, sizeof(T));
+  if ((bits & kMagnitude) > kInfinity) bits = kMagnitude;
+  memcpy(&value, &bits, sizeof(T));
+  return value;
+}
+
+template <class T>
+RONDO_KERNEL_CODE Complex<T> with_plain_nans(Complex<T> value) {
+  return {with_plain_nans(value.real), with_plain_nans(value.imaginary)};
 }
 
 }  // namespace rondo::kernels

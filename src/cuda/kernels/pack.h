@@ -115,4 +115,13 @@ RONDO_KERNEL_CODE Pack apply_to_pack(const Pack& a, const Pack& b) {
   return result;
 }
 
+template <class T>
+RONDO_KERNEL_CODE void make_nans_plain(Pack& pack) {
+  T lanes[kPackBytes / sizeof(T)];
+  memcpy(lanes, &pack, kPackBytes);
+  RONDO_UNROLL
+  for (unsigned i = 0; i < kPackBytes / sizeof(T); ++i) lanes[i] = with_plain_nans(lanes[i]);
+  memcpy(&pack, lanes, kPackBytes);
+}
+
 }  // namespace rondo::kernels

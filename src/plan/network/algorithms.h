@@ -10,6 +10,7 @@ void plan_double_tree(Lane& lane);
 void plan_node_ring(Lane& lane);
 void plan_chain(Lane& lane);
 void plan_node_tree(Lane& lane);
+void plan_ordered(Lane& lane);
 
 void plan_scan(Wiring& wiring);
 void plan_pairwise(Wiring& wiring);

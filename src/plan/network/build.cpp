@@ -11,6 +11,7 @@ void plan_lane(Lane& lane, Algorithm algorithm) {
     case Algorithm::kDoubleTree: return plan_double_tree(lane);
     case Algorithm::kNodeRing: return plan_node_ring(lane);
     case Algorithm::kNodeTree: return plan_node_tree(lane);
+    case Algorithm::kOrdered: return plan_ordered(lane);
     default: return plan_chain(lane);
   }
 }

@@ -30,6 +30,10 @@ Course course_of(const Job& job, Algorithm algorithm) {
     case Algorithm::kNodeRing: return {phases * (nodes - 1), phases * foreign};
     case Algorithm::kNodeTree: return {depth, fan_out * job.volume, chunks_for_steps(depth)};
     case Algorithm::kChain: return {nodes - 1, job.volume, chunks_for_steps(nodes - 1)};
+    case Algorithm::kOrdered: {
+      const uint64_t steps = job.family() == Family::kAllreduce ? 2 * (nodes - 1) : nodes;
+      return {steps, std::min(phases, nodes - 1) * job.volume, chunks_for_steps(steps)};
+    }
     case Algorithm::kAggregated:
       return {divide_up(nodes - 1, Wiring::kWindow / 2), ranks_here * foreign};
     default:

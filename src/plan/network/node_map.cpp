@@ -27,9 +27,15 @@ NodeMap::NodeMap(const std::vector<int>& label_of_rank)
     position_[rank] += first_on(node_of_[rank]);
     order_[position_[rank]] = static_cast<int>(rank);
   }
+  in_rank_order_ = std::is_sorted(order_.begin(), order_.end());
 }
 
-NodeMap NodeMap::flattened() const {
+NodeMap NodeMap::flattened(bool in_rank_order) const {
+  if (in_rank_order) {
+    std::vector<int> labels(order_.size());
+    std::iota(labels.begin(), labels.end(), 0);
+    return NodeMap(labels);
+  }
   NodeMap flat = *this;
   flat.first_.resize(order_.size() + 1);
   std::iota(flat.first_.begin(), flat.first_.end(), size_t{0});

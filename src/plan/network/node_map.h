@@ -11,8 +11,11 @@ class NodeMap {
  public:
   // Ranks with the same label, which is below their number, share a node.
   explicit NodeMap(const std::vector<int>& label_of_rank);
-  // The same ranks, each counted as a node. Those of a real node stay neighbours.
-  NodeMap flattened() const;
+  // The same ranks, each counted as a node. Those of a real node stay neighbours, unless the ranks
+  // must keep their order.
+  NodeMap flattened(bool in_rank_order = false) const;
+  // Whether each node has consecutive ranks.
+  bool is_in_rank_order() const { return in_rank_order_; }
 
   int nodes() const { return static_cast<int>(first_.size()) - 1; }
   int ranks() const { return static_cast<int>(order_.size()); }
@@ -38,6 +41,7 @@ class NodeMap {
   std::vector<size_t> first_;
   size_t fewest_ = SIZE_MAX;
   size_t most_ = 0;
+  bool in_rank_order_ = true;
 };
 
 }  // namespace rondo::plan

@@ -49,11 +49,17 @@ const char* name_of(Family family) {
   return kNames[static_cast<size_t>(family)];
 }
 
-bool needs_flat_layout(Collective collective, const NodeMap& nodes) {
-  return family_of(collective) == Family::kScan || nodes.most_on_a_node() > kMostRanksPerNode;
+bool needs_flat_layout(Collective collective, const NodeMap& nodes, bool ordered) {
+  return family_of(collective) == Family::kScan || nodes.most_on_a_node() > kMostRanksPerNode ||
+         (ordered && !nodes.is_in_rank_order());
 }
 
 Algorithm select(const Job& job, Algorithm forced) {
+  // A scan is in order anyway.
+  const bool may_be_ordered =
+      traits_of(job.collective).reduces() && job.family() != Family::kScan &&
+      (job.nodes.is_in_rank_order() || job.family() != Family::kReduceScatter);
+  if (may_be_ordered && (job.ordered || forced == Algorithm::kOrdered)) return Algorithm::kOrdered;
   const auto serves = [&](const NetworkRule& rule) {
     return rule.family == job.family() && applies(rule.algorithm, job);
   };

@@ -20,7 +20,7 @@ Span<const NetworkRule> network_rules();
 const char* name_of(Family family);
 
 // Whether a call cannot use the nested layout, wherever its buffers are.
-bool needs_flat_layout(Collective collective, const NodeMap& nodes);
+bool needs_flat_layout(Collective collective, const NodeMap& nodes, bool ordered = false);
 
 // `forced` is tried before the rules.
 Algorithm select(const Job& job, Algorithm forced);

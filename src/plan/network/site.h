@@ -57,6 +57,7 @@ struct Job {
   int root;
   bool flat;
   uint64_t chunk_bytes;  // bounds a message, unless it is 0
+  bool ordered = false;  // a reduction must take the ranks in their order
 
   Family family() const { return family_of(collective); }
   uint64_t largest_chunk() const { return chunk_bytes != 0 ? chunk_bytes : uint64_t{2} << 20; }

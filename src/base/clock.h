@@ -1,0 +1,10 @@
+// The clock of all time-outs.
+#pragma once
+
+#include <chrono>
+
+namespace rondo {
+
+using Clock = std::chrono::steady_clock;
+
+}  // namespace rondo

@@ -1,0 +1,38 @@
+// What the launcher knows of the job. A post rides with the exchange that MPI_Init makes anyway.
+#include "coll/module.h"
+
+#include "ompi/proc/proc.h"
+#include "opal/util/proc.h"
+#if OMPI_MAJOR_VERSION >= 5
+#include "opal/mca/pmix/pmix-internal.h"
+#define EVERYWHERE PMIX_GLOBAL
+#define TEXT PMIX_STRING
+#else
+#include "opal/mca/pmix/pmix.h"
+#define EVERYWHERE OPAL_PMIX_GLOBAL
+#define TEXT OPAL_STRING
+#endif
+
+static char key[] = "coll.rondo.settings";
+
+int rondo_rank_in_job(void) { return (int)OMPI_PROC_MY_NAME->vpid; }
+
+int rondo_processes_on_node(void) { return 1 + (int)opal_process_info.num_local_peers; }
+
+void rondo_post_for_job(const char* text) {
+  if (rondo_rank_in_job() != 0) return;
+  int result = 0;
+  OPAL_MODEX_SEND_VALUE(result, EVERYWHERE, key, (char*)text, TEXT)
+  (void)result;
+}
+
+// Optional, so that a launcher which hands out posts only on demand is not asked by every rank.
+char* rondo_posted_for_job(void) {
+  if (rondo_rank_in_job() == 0) return NULL;
+  opal_process_name_t first = {.jobid = OMPI_PROC_MY_NAME->jobid, .vpid = 0};
+  char* text = NULL;
+  char** place = &text;
+  int result = 0;
+  OPAL_MODEX_RECV_VALUE_OPTIONAL(result, key, &first, place, TEXT)
+  return result == 0 ? text : NULL;
+}

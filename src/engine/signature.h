@@ -1,0 +1,28 @@
+// What all ranks of a legal call have in common.
+#pragma once
+
+#include <string>
+
+#include "base/collective.h"
+#include "base/reduction.h"
+
+namespace rondo::engine {
+
+struct Signature {
+  uint64_t bytes = 0;   // 0 where the collective has no shared size
+  uint64_t blocks = 0;  // a digest of their sizes, where all ranks give the same vector of counts
+  int32_t root = 0;
+  Collective collective = Collective::kBarrier;
+  Form form = Form::kBlocking;
+  Reduction reduction;
+};
+
+bool operator==(const Signature& a, const Signature& b);
+uint64_t digest_of(const Signature& call);
+
+// "allreduce of 8 bytes with Sum on Float". Any bits will do.
+std::string describe(const Signature& call);
+std::string describe_difference(const Signature& call, int rank, const Signature& other_call,
+                                int other_rank);
+
+}  // namespace rondo::engine

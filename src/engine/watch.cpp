@@ -1,0 +1,118 @@
+#include "engine/watch.h"
+
+#include <cmath>
+
+#include "base/log.h"
+#include "engine/library.h"
+
+namespace rondo::engine {
+namespace {
+
+constexpr auto kTimeToAnswer = 15 * Watch::kPeriod;
+
+// On an intercommunicator, signals would go to the other group.
+bool can_call_roll(const Communicator& communicator) {
+  return communicator.obstacle != Fallback::k_intercommunicator;
+}
+
+// A program that does not use CUDA hears nothing from Rondo, unless it has asked for checks.
+bool is_due(const Communicator& communicator, Clock::duration waited) {
+  const int head_starts = 2 * std::ilogb(communicator.rank + 1);
+  return parameters.hang_timeout != 0 &&
+         waited >= std::chrono::seconds(parameters.hang_timeout) + head_starts * Watch::kPeriod &&
+         (parameters.ask_always || cuda::initialised());
+}
+
+std::vector<int> find_absent(const Waiting& waiting) {
+  Communicator& communicator = waiting.communicator;
+  std::vector<bool> present(static_cast<size_t>(communicator.size));
+  present[static_cast<size_t>(communicator.rank)] = true;
+  for (int rank = 0; (rank = communicator.peers->take_signal(Signal::kPresent)) >= 0;) {
+    present[static_cast<size_t>(rank)] = true;
+  }
+  // Shared memory also knows of ranks that have started a nonblocking call and now compute.
+  for (int rank = 0; waiting.team != nullptr && rank < waiting.team->size(); ++rank) {
+    present[static_cast<size_t>(waiting.team->roster().members[static_cast<size_t>(rank)])] =
+        rank == waiting.team->rank() || waiting.team->channel().has_posted(rank, waiting.sequence);
+  }
+  std::vector<int> absent;
+  for (int rank = 0; rank < communicator.size; ++rank) {
+    if (!present[static_cast<size_t>(rank)]) absent.push_back(communicator.peers->mpi_rank(rank));
+  }
+  return absent;
+}
+
+std::string cause_of(const Waiting& waiting) {
+  if (waiting.for_own_gpu)
+    return "the work queued before it on its default stream has not finished";
+  if (!can_call_roll(waiting.communicator)) return "some rank of either group has not arrived";
+  const std::vector<int> absent = find_absent(waiting);
+  if (absent.empty()) return "all ranks are in collectives on it, but perhaps not the same one";
+  return (absent.size() == 1 ? "rank " + list_of(absent) + " has"
+                             : "ranks " + list_of(absent) + " have") +
+         " not arrived" + (waiting.staged ? ", or gone ahead with host buffers" : "");
+}
+
+}  // namespace
+
+void Watch::look(const Waiting& waiting, Clock::time_point now) {
+  Communicator& communicator = waiting.communicator;
+  if (state_ == State::kFresh) {
+    since_ = now;
+    state_ = State::kWaiting;
+    return;
+  }
+  if (can_call_roll(communicator)) answer_callers(communicator);
+  if (state_ == State::kWaiting) state_ = State::kListening;
+  if (state_ == State::kListening && is_due(communicator, now - since_)) {
+    if (can_call_roll(communicator)) call_roll(communicator);
+    state_ = State::kCalling;
+    roll_ends_ = now + kTimeToAnswer;
+  } else if (state_ == State::kCalling && now >= roll_ends_) {
+    state_ = State::kSilent;
+    tell(waiting, now - since_);
+  }
+}
+
+// What is there at the first look may be left over from a call for which this rank was late.
+void Watch::answer_callers(Communicator& communicator) {
+  for (int caller = 0; (caller = communicator.peers->take_signal(Signal::kRollCall)) >= 0;) {
+    communicator.peers->signal(caller, Signal::kPresent);
+    if (state_ == State::kListening || (state_ == State::kCalling && caller < communicator.rank)) {
+      state_ = State::kSilent;
+    }
+  }
+}
+
+void Watch::call_roll(Communicator& communicator) {
+  while (communicator.peers->take_signal(Signal::kPresent) >= 0) {
+  }
+  for (int rank = 0; rank < communicator.size; ++rank) {
+    if (rank != communicator.rank) communicator.peers->signal(rank, Signal::kRollCall);
+  }
+}
+
+void Watch::tell(const Waiting& waiting, Clock::duration waited) {
+  const Peers& peers = *waiting.communicator.peers;
+  say("rank " + std::to_string(peers.mpi_rank(waiting.communicator.rank)) + " has waited " +
+      std::to_string(waited / std::chrono::seconds(1)) + " s in " + describe(waiting.call) +
+      " on " + peers.name() + ": " + cause_of(waiting) +
+      (parameters.hang_abort ? "; ending the job" : "; still waiting"));
+  if (parameters.hang_abort) library.abort();
+}
+
+std::string list_of(const std::vector<int>& ranks) {
+  constexpr size_t kMostLetters = 200;
+  std::string text;
+  for (size_t first = 0, end = 0; first < ranks.size(); first = end) {
+    if (text.size() > kMostLetters) {
+      return text + " and " + std::to_string(ranks.size() - first) + " more";
+    }
+    for (end = first + 1; end < ranks.size() && ranks[end] == ranks[end - 1] + 1;) ++end;
+    text += (first == 0 ? "" : ", ") + std::to_string(ranks[first]);
+    if (end - first > 1) text += "-" + std::to_string(ranks[end - 1]);
+  }
+  return text;
+}
+
+}  // namespace rondo::engine
