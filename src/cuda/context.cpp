@@ -48,7 +48,9 @@ std::shared_ptr<Context> Context::of(const Allocation& allocation) {
     if (context->id_ == id && context->handle_ == handle) return context;
   }
   const auto gone = [&](const auto& context) {
-    return context->handle_ == handle || !context->alive();
+    if (context->handle_ != handle && context->alive()) return false;
+    context->part_from_peers();
+    return true;
   };
   contexts.erase(std::remove_if(contexts.begin(), contexts.end(), gone), contexts.end());
   return contexts.emplace_back(std::make_shared<Context>(handle, id));
@@ -67,6 +69,12 @@ void Context::sweep_everywhere(Clock::time_point now) {
     context->exports_->sweep();
     if (context->resources_) context->resources_->mappings.sweep(now);
   }
+}
+
+// Datatypes and idle buffers may hold a dead context for a long time.
+void Context::part_from_peers() {
+  exports_.emplace(*this, 0);
+  if (resources_) resources_->mappings.keep_none();
 }
 
 Context::Context(CUcontext handle, uint64_t id) : handle_(handle), id_(id) {

@@ -45,6 +45,8 @@ class Context : public std::enable_shared_from_this<Context> {
   bool alive() const;
 
  private:
+  void part_from_peers();
+
   CUcontext handle_;
   uint64_t id_;
   CUdevice device_ = 0;

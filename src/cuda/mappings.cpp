@@ -127,12 +127,17 @@ void Mappings::sweep(Clock::time_point now) {
     if (std::exchange(entry.kept->used_, false) || entry.kept.use_count() > 1) entry.last_use = now;
     return now - entry.last_use >= std::chrono::seconds(parameters.mapping_timeout);
   });
-  const auto is_unused = [](const KnownLedger& known) { return known.ledger.use_count() == 1; };
-  ledgers_.erase(std::remove_if(ledgers_.begin(), ledgers_.end(), is_unused), ledgers_.end());
+  forget_unused_ledgers();
 }
 
 void Mappings::keep_none() {
   stop_keeping_if([](const Entry&) { return true; });
+  forget_unused_ledgers();
+}
+
+void Mappings::forget_unused_ledgers() {
+  const auto is_unused = [](const KnownLedger& known) { return known.ledger.use_count() == 1; };
+  ledgers_.erase(std::remove_if(ledgers_.begin(), ledgers_.end(), is_unused), ledgers_.end());
 }
 
 }  // namespace rondo::cuda

@@ -66,6 +66,7 @@ class Mappings {
   Mapping map(const Region& region);
   bool may_keep(Mapped& mapped, const Region& region);
   std::shared_ptr<Ledger> ledger_at(const net::SegmentAddress& address);
+  void forget_unused_ledgers();
   void drop_overlapping(const Region& region);
   template <class Predicate>
   void stop_keeping_if(const Predicate& predicate);

@@ -1,5 +1,7 @@
 #include "engine/network.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "engine/progress.h"
 #include "topo/machine.h"
@@ -39,6 +41,7 @@ void Network::linger() {
 
 void Network::shut_down() {
   Network* const network = instance_.exchange(nullptr);
+  if (network != nullptr) network->drop_useless_buffers();
   // UCX aborts the process if a worker is destroyed with a transfer that will never end.
   if (network != nullptr && network->spoilt_.empty()) delete network;
 }
@@ -55,7 +58,17 @@ std::unique_ptr<WireBuffer> Network::take(cuda::Context& context, uint64_t bytes
     idle_.erase(std::next(buffer).base());
     return found;
   }
+  drop_useless_buffers();
   return std::make_unique<WireBuffer>(context, worker_, size, gpudirect_);
+}
+
+void Network::drop_useless_buffers() {
+  const auto is_dead = [](const auto& buffer) { return !buffer->context().alive(); };
+  idle_.erase(std::remove_if(idle_.begin(), idle_.end(), is_dead), idle_.end());
+  const auto is_quiet = [](Spoilt& spoilt) {
+    return std::all_of(spoilt.requests.begin(), spoilt.requests.end(), net::Worker::has_ended);
+  };
+  spoilt_.erase(std::remove_if(spoilt_.begin(), spoilt_.end(), is_quiet), spoilt_.end());
 }
 
 void Network::give_back(std::unique_ptr<WireBuffer> buffer) {

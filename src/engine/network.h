@@ -23,11 +23,19 @@ class Network {
   // Needs the context to be current. Throws Declined.
   std::unique_ptr<WireBuffer> take(cuda::Context& context, uint64_t bytes);
   void give_back(std::unique_ptr<WireBuffer> buffer);
-  // For a buffer that UCX may still write to.
-  void quarantine(std::unique_ptr<WireBuffer> buffer) { spoilt_.push_back(std::move(buffer)); }
+  // For a buffer that UCX may use until these requests have ended.
+  void quarantine(std::unique_ptr<WireBuffer> buffer, std::vector<net::Request> requests) {
+    spoilt_.push_back({std::move(buffer), std::move(requests)});
+  }
 
  private:
+  struct Spoilt {
+    std::unique_ptr<WireBuffer> buffer;
+    std::vector<net::Request> requests;
+  };
+
   Network(cuda::Context& context, const std::string& nic);
+  void drop_useless_buffers();
 
   static inline std::atomic<Network*> instance_{nullptr};
 
@@ -35,7 +43,7 @@ class Network {
   bool gpudirect_;
   std::weak_ptr<cuda::Context> last_context_;
   std::vector<std::unique_ptr<WireBuffer>> idle_;  // oldest first
-  std::vector<std::unique_ptr<WireBuffer>> spoilt_;
+  std::vector<Spoilt> spoilt_;
 };
 
 }  // namespace rondo::engine

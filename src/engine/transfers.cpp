@@ -77,11 +77,14 @@ void Transfers::abort(net::Tag call) {
   if (!attached()) return;
   net::Worker& worker = network_->worker();
   for (const int peer : peers_) worker.signal(*cluster_->endpoints.at(peer), call);
+  std::vector<net::Request> unfinished;
   for (Queue* queue : {&receives_, &sends_}) {
-    for (net::Request& request : queue->requests) worker.abandon(request);
+    for (net::Request& request : queue->requests) {
+      if (request != nullptr) worker.cancel(unfinished.emplace_back(std::exchange(request, {})));
+    }
   }
   worker.progress();
-  if (buffer_) network_->quarantine(std::move(buffer_));
+  if (buffer_) network_->quarantine(std::move(buffer_), std::move(unfinished));
   cluster_->breakdown = "an earlier call failed";
 }
 

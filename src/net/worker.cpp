@@ -178,10 +178,13 @@ bool Worker::signalled(Tag tag) {
   return ucx().ucp_tag_probe_nb(worker_.get(), tag, kWholeTag, 0, &found) != nullptr;
 }
 
-void Worker::abandon(Request& request) {
-  if (request == nullptr) return;
-  ucx().ucp_request_cancel(worker_.get(), request);
+void Worker::cancel(Request request) { ucx().ucp_request_cancel(worker_.get(), request); }
+
+bool Worker::has_ended(Request& request) {
+  if (request == nullptr) return true;
+  if (ucx().ucp_request_check_status(request) == UCS_INPROGRESS) return false;
   ucx().ucp_request_free(std::exchange(request, nullptr));
+  return true;
 }
 
 bool Worker::progress() { return ucx().ucp_worker_progress(worker_.get()) != 0; }

@@ -60,8 +60,9 @@ class Worker {
   // Sends an empty message, if that can be done.
   void signal(const Endpoint& endpoint, Tag tag);
   bool signalled(Tag tag);
-  // UCX may go on using the request's memory.
-  void abandon(Request& request);
+  // UCX may go on using the memory of a cancelled request until it has ended, in whichever way.
+  void cancel(Request request);
+  static bool has_ended(Request& request);
 
   // Returns whether anything happened.
   bool progress();

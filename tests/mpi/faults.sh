@@ -27,4 +27,6 @@ done
 job 'NoIpc.*' -n 4 --gpus 1 --mca coll_rondo_test_nodes 2 --env SIMCUDA_FAIL=cuIpcOpenMemHandle:rank=1
 expect_lines 1 '^rondo:'
 
+job 'DeadGpu.*' -n 3 --mca coll_rondo_check 1 --env SIMCUDA_FAIL=cuPointerGetAttributes:rank=2
+
 job 'Fault.AllreduceUses*' -n 6 --gpus 4 --env SIMCUDA_PEERS=0+2,2+1,1+3,3+0

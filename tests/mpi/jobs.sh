@@ -17,6 +17,10 @@ fail() {
   failures=$((failures + 1))
 }
 
+# Open MPI's own CUDA support would initialise the driver.
+# shellcheck disable=SC2034 # For the scripts.
+readonly no_cuda=(--mca opal_cuda_support 0 --mca accelerator null --mca rcache '^gpusm,rgpusm')
+
 simulated() { [[ $RONDO_TEST_DRIVER == sim ]]; }
 
 # launch FILTER RUN_MPI_OPTION...
@@ -34,6 +38,13 @@ launch() {
 
 # job FILTER RUN_MPI_OPTION...
 job() { launch "$@" || fail "job $*"; }
+
+# doomed_job FILTER RUN_MPI_OPTION...: one that must fail, and not by its time limit.
+doomed_job() {
+  launch "$@" --timeout 40
+  local status=$?
+  ((status != 0 && status != 124)) || fail "the status was $status for $*"
+}
 
 # expect_lines COUNT REGEX: of the last job's standard error.
 expect_lines() {

@@ -35,12 +35,6 @@ std::string full_name(const testing::TestInfo& test) {
   return std::string(test.test_suite_name()) + "." + test.name();
 }
 
-bool on_any_rank(bool condition) {
-  int any = condition ? 1 : 0;
-  must(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD));
-  return any != 0;
-}
-
 // Any rank prints its failures; rank 0 prints each test's verdict for the whole job.
 class JobListener : public testing::EmptyTestEventListener {
   void OnTestStart(const testing::TestInfo& test) override {

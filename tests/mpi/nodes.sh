@@ -39,9 +39,7 @@ if simulated; then
 fi
 
 job 'BrokenLink.*' --nodes 1,1,1
-launch 'DeadPeer.*' --nodes 1,1,1 --timeout 60
-status=$?
-((status != 0 && status != 124)) || fail "with a dead peer the job's status was $status"
+doomed_job 'DeadPeer.*' --nodes 1,1,1
 
 if ! simulated && [[ -e $UCX_LIBDIR/ucx/libuct_cuda.so ]]; then
   job 'Nodes.A*:Nodes.E*' --nodes 2,1 "${any_size[@]}" --mca coll_rondo_gpudirect 1 \

@@ -11,7 +11,7 @@ job 'Collectives.*:Neighborhood.*:Residency.*:StreamOrder.*' -n 3 --gpus 2 \
   --mca coll_rondo_test_nodes 2 "${any_size[@]}"
 job 'Transpose.*' -n 4 --mca coll_rondo_test_nodes 2 "${any_size[@]}" \
   --mca coll_rondo_network_algorithm pairwise
-job 'Mismatch.*:Strict.*' -n 3 --mca coll_rondo_test_nodes 2 --mca coll_rondo_strict 1
+job 'Strict.*' -n 3 --mca coll_rondo_test_nodes 2 --mca coll_rondo_strict 1
 
 for algorithm in doubling double_tree node_ring; do
   job 'Allreduce.O*:Numerics.*:Collectives.OfLargeBlocks' -n 6 --gpus 2 "${any_size[@]}" \

@@ -3,9 +3,6 @@
 # shellcheck source=tests/mpi/jobs.sh
 source "$(dirname "$0")/jobs.sh"
 
-# Open MPI's own CUDA support would initialise the driver.
-readonly no_cuda=(--mca opal_cuda_support 0 --mca accelerator null --mca rcache '^gpusm,rgpusm')
-
 job 'Fresh.HostCallsLeaveCudaAlone' -n 3 "${no_cuda[@]}"
 expect_lines 0 .
 

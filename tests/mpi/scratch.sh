@@ -8,7 +8,7 @@ readonly tests='Allreduce.Of*:Collectives.OfLargeBlocks:DerivedTypes.OfManyPiece
 readonly opposite='Communicators.LargeCallsStartInOppositeOrders'
 
 job "$tests:$opposite:NoZeroCopy.*" -n 3 --gpus 1 "${small[@]}" --mca coll_rondo_zero_copy 0
-job "$tests:$opposite:Allocators.EachOnAllRanks:MappingLimit.*" -n 3 --gpus 2 "${small[@]}" \
+job "$tests:$opposite:Allocators.EachOnAllRanks" -n 3 --gpus 2 "${small[@]}" \
   --mca coll_rondo_mapping_limit $((8 << 20))
 if simulated; then
   for algorithm in two_shot ring tree; do

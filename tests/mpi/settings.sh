@@ -15,8 +15,21 @@ grep -q 'coll_rondo_priority:value:95$' <<<"$listing" || fail "the priority is n
 job 'Disabled.*' -n 2 --mca coll_rondo_enable 0 --mca coll_rondo_report 1
 expect_lines 0 .
 
-launch 'Disabled.*' -n 1 --mca coll_rondo_algorithm butterfly
-expect_lines 1 'coll_rondo_algorithm.*auto.*fused.*one_shot.*two_shot.*ring.*tree'
+# refused NAME VALUE VALID_VALUES
+refused() {
+  doomed_job 'Disabled.*' -n 1 --mca "coll_rondo_$1" "$2"
+  expect_lines 1 "^rondo: coll_rondo_$1 is \"?$2\"?; valid values: $3\$"
+}
+refused algorithm butterfly 'auto, fused, one_shot, two_shot, ring, tree'
+refused reproducible maybe '0, 1'
+refused scratch_size 1.5g '65536 and up'
+refused mapping_limit -1 '0 and up'
+
+# Some of these would never meet, and so never find out from each other.
+for setting in enable=0 check=1 algorithm=ring; do
+  doomed_job 'Report.*' -n 3 --wrap "$abs_top_srcdir/tests/mpi/on-rank 2 OMPI_MCA_coll_rondo_$setting"
+  expect_lines 1 "^rondo: rank 0 has coll_rondo_${setting%=*}=.*, but rank 2 has coll_rondo_$setting;"
+done
 
 job 'Report.*' -n 2 --gpus 1 --mca coll_rondo_report 1
 expect_lines 1 '^rondo: +kernel +3\b'
@@ -24,10 +37,10 @@ expect_lines 1 '^rondo: +mixed +1\b'
 expect_lines 1 '^rondo: +datatype +1\b'
 expect_lines 0 '^rondo: +(dormant|operator|ipc)\b'
 
-job 'Strict.*:Mismatch.*' -n 3 --mca coll_rondo_strict 1
+job 'Strict.*' -n 3 --mca coll_rondo_strict 1
 
 if simulated; then
   job 'Report.*' -n 2 --mca coll_rondo_verbose 1
   grep -q '^rondo:' "$errors" || fail "coll_rondo_verbose=1 prints nothing"
-  job 'Mismatch.*:Dormancy.*:Residency.*' -n 4 --gpus 2 --mca coll_rondo_check 1
+  job 'Dormancy.*:Residency.*' -n 4 --gpus 2 --mca coll_rondo_check 1
 fi

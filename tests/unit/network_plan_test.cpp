@@ -6,6 +6,7 @@
 #include <numeric>
 #include <random>
 
+#include "base/random.h"
 #include "network_checker.h"
 #include "plan/network/build.h"
 #include "plan/network/cost.h"
@@ -26,14 +27,16 @@ plan::NodeMap even_nodes(int nodes, int ranks_each) {
 
 class JobOnPaper {
  public:
-  JobOnPaper(Collective collective, const plan::NodeMap& nested, uint64_t cells, int root = 0)
+  JobOnPaper(Collective collective, const plan::NodeMap& nested, uint64_t cells, int root = 0,
+             bool ordered = false)
       : collective_(collective),
         nested_(nested),
-        flattened_(nested.flattened()),
+        flattened_(nested.flattened(ordered)),
         ranks_(nested.ranks()),
         root_(root),
         example_(collective, ranks_, cells * kCellBytes, root),
-        flat(plan::needs_flat_layout(collective, nested)) {
+        ordered_(ordered),
+        flat(plan::needs_flat_layout(collective, nested, ordered)) {
     for (int rank = 0; rank < ranks_; ++rank) shapes_.push_back(example_.shape_of(rank));
   }
 
@@ -70,7 +73,8 @@ class JobOnPaper {
 
   Algorithm make_plans(Algorithm forced, uint64_t chunk_bytes) {
     const plan::NodeMap& nodes = flat ? flattened_ : nested_;
-    const plan::Job job = example_.job(nodes, flat, chunk_bytes);
+    plan::Job job = example_.job(nodes, flat, chunk_bytes);
+    job.ordered = ordered_;
     const Algorithm algorithm = plan::select(job, forced);
     plans.resize(ranks_);
     teams_.clear();
@@ -95,6 +99,7 @@ class JobOnPaper {
         for (uint64_t cell = 0; cell < cells; ++cell) {
           const Symbol& value = checker.output(rank, block, cell);
           if (value.sum != sums[cell]) return "wrong data on " + std::to_string(rank);
+          if (ordered_ && value.order != rank_order(rank, cell)) return "out of order";
           if (collective_ == Collective::kAllreduce &&
               value.order != checker.output(0, 0, cell).order) {
             return "ranks differ";
@@ -115,6 +120,20 @@ class JobOnPaper {
                 own.outputs);
     }
     return memory;
+  }
+
+  // That of ((rank 0, rank 1), rank 2), and so on.
+  uint32_t rank_order(int rank, uint64_t cell) const {
+    const Pattern pattern = traits_of(collective_).pattern;
+    const int terms = pattern == Pattern::kScan     ? rank + 1
+                      : pattern == Pattern::kExscan ? rank
+                                                    : ranks_;
+    const size_t input = pattern == Pattern::kReduceScatter ? rank : 0;
+    uint32_t order = term_of(0, input, cell).order;
+    for (int term = 1; term < terms; ++term) {
+      order = static_cast<uint32_t>(digest_of({order, term_of(term, input, cell).order}));
+    }
+    return order;
   }
 
   // What MPI says that a block must hold. `sums` has that of the last block asked about.
@@ -141,6 +160,7 @@ class JobOnPaper {
   int ranks_;
   int root_;
   plan::Example example_;
+  bool ordered_;
   std::vector<plan::RankShape> shapes_;
   std::deque<std::vector<plan::BlockShape>> storage_;
   std::vector<Span<const int>> teams_;
@@ -181,8 +201,30 @@ TEST(NetworkPlans, AreRightForRandomCallsAndLayouts) {
     ASSERT_EQ(job.check(), "") << "seed " << seed << ", " << traits_of(collective).name << ", "
                                << name_of(algorithm);
   }
-  EXPECT_EQ(used.size(), 7U);
+  EXPECT_EQ(used.size(), 8U);
   for (const auto& [algorithm, times] : used) EXPECT_GT(times, 10) << name_of(algorithm);
+}
+
+TEST(NetworkPlans, ThatAreOrderedTakeTheRanksInOrderWhereverTheyAre) {
+  int nested = 0;
+  for (unsigned seed = 0; seed < 1000; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<int> labels(2 + random() % 16);
+    for (int& label : labels) label = static_cast<int>(random() % labels.size());
+    if (random() % 2 == 0) std::sort(labels.begin(), labels.end());
+    const plan::NodeMap nodes(labels);
+    const auto collective =
+        static_cast<Collective>(random() % static_cast<unsigned>(Collective::kBcast));
+    const uint64_t cells = 1 + random() % 60;
+    JobOnPaper job(collective, nodes, cells, static_cast<int>(random() % labels.size()), true);
+    if (collective == Collective::kReduceScatter) job.draw_sizes(random, cells);
+    job.flat |= nodes.nodes() == 1;
+    if (random() % 3 == 0) job.work_in_place();
+    job.make_plans(draw_algorithm(random), kCellBytes * (random() % 4));
+    ASSERT_EQ(job.check(), "") << "seed " << seed << ", " << traits_of(collective).name;
+    if (!job.flat) ++nested;
+  }
+  EXPECT_GT(nested, 100);
 }
 
 constexpr Collective kOfFamily[] = {

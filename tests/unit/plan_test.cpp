@@ -167,6 +167,17 @@ TEST(Plans, AreRightForRandomCalls) {
   for (size_t algorithm = 1; algorithm < used.size(); ++algorithm) EXPECT_GT(used[algorithm], 50);
 }
 
+TEST(Plans, ThatAreOrderedNeverFoldOrTakeARingOrTree) {
+  std::mt19937 random(1);
+  Scenario scenario(Kind::kAllreduce, {0, 1, 0, 2, 1}, false, 16 << 10, random);
+  scenario.call.ordered = true;
+  for (const Algorithm forced : {Algorithm::kRing, Algorithm::kTree}) {
+    EXPECT_EQ(plan::select(scenario.call, scenario.topology, forced).algorithm,
+              Algorithm::kTwoShot);
+  }
+  EXPECT_EQ(scenario.check(scenario.plans(Algorithm::kTwoShot, 0), true), "");
+}
+
 TEST(Plans, FoldLargeMessagesOnSharedGpus) {
   std::mt19937 random(1);
   for (const bool in_place : {false, true}) {

@@ -34,6 +34,34 @@ TEST(Parameters, NameABadValueAndTheValidOnes) {
   EXPECT_EQ(validate(values), "coll_rondo_scratch_size is 1; valid values: 65536 and up");
 }
 
+TEST(Parameters, RefuseEveryNumberOutOfRange) {
+  Parameters listed;
+  for (size_t index = 0; index < parameter_table(listed).size(); ++index) {
+    Parameters values;
+    const ParameterInfo row = parameter_table(values)[index];
+    if (row.type == ParameterType::kInt) *static_cast<int*>(row.storage) = -2;
+    if (row.type == ParameterType::kSize) *static_cast<size_t*>(row.storage) = SIZE_MAX - 1;
+    if (row.type != ParameterType::kInt && row.type != ParameterType::kSize) continue;
+    const std::string start = std::string("coll_rondo_") + row.name + " is -2; valid values: ";
+    EXPECT_EQ(validate(values).substr(0, start.size()), start);
+  }
+}
+
+TEST(Parameters, ThatRanksMustShareFitTheirText) {
+  char longest[] = "double_tree";
+  Parameters values;
+  values.algorithm_name = values.network_algorithm_name = longest;
+  values.chunk_size = values.network_min_size = INT64_MAX;
+  values.test_gpus = values.test_nodes = INT32_MAX;
+  const std::string before = shared_settings(values);
+  values.verbose = 2;
+  EXPECT_EQ(shared_settings(values), before);
+  values.test_gpus = 1;
+  EXPECT_EQ(describe_difference(before, 0, shared_settings(values), 5),
+            "rank 0 has coll_rondo_test_gpus=2147483647, but rank 5 has coll_rondo_test_gpus=1; "
+            "give all ranks the same value");
+}
+
 TEST(Report, ListsOnlyWhatHappened) {
   Counters values;
   values.calls_kernel.add(3);

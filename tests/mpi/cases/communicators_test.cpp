@@ -3,27 +3,13 @@
 #include <gtest/gtest.h>
 
 #include <deque>
-#include <filesystem>
-#include <fstream>
-#include <iterator>
 #include <thread>
 
 #include "harness/check.h"
+#include "harness/usage.h"
 
 namespace rondo::test {
 namespace {
-
-long open_descriptors() {
-  const std::filesystem::directory_iterator entries("/proc/self/fd");
-  return std::distance(begin(entries), end(entries));
-}
-
-long memory_mappings() {
-  std::ifstream maps("/proc/self/maps");
-  long lines = 0;
-  for (std::string line; std::getline(maps, line);) ++lines;
-  return lines;
-}
 
 std::vector<int> rotated_ranks(int turn, int count) {
   std::vector<int> ranks(count);
@@ -44,10 +30,10 @@ TEST(Communicators, RoundsOfSplitCallFreeLeaveNothingBehind) {
   constexpr long kSlack = 16;
   split_call_free(60);
   const long descriptors = open_descriptors();
-  const long mappings = memory_mappings();
+  const std::size_t mappings = memory_mappings().size();
   split_call_free(setting("RONDO_TEST_ROUNDS", 200));
   EXPECT_LE(open_descriptors(), descriptors + kSlack);
-  EXPECT_LE(memory_mappings(), mappings + (2 * kSlack));
+  EXPECT_LE(memory_mappings().size(), mappings + (2 * kSlack));
 }
 
 TEST(Communicators, ManyAreAliveAtOnceWithNoDescriptorForEach) {

@@ -27,11 +27,6 @@ void check_sums(const Communicator& communicator) {
   expect_kernel_calls(meter, 2);
 }
 
-void reset_device() {
-  empty_pool();
-  must(cudaDeviceReset(), "cudaDeviceReset");
-}
-
 long count_threads() {
   const std::filesystem::directory_iterator tasks("/proc/self/task");
   return std::distance(begin(tasks), end(tasks));

@@ -1,5 +1,5 @@
-// Wrong programs, broken machines and the settings that deal with them. Each suite needs a job of
-// a particular kind.
+// Broken machines, and the settings that deal with them. Each suite needs a job of a particular
+// kind.
 
 #include <gtest/gtest.h>
 
@@ -10,40 +10,6 @@
 
 namespace rondo::test {
 namespace {
-
-// One rank makes the call `odd` while the others make `usual`. The communicator stays usable.
-void expect_error_on_every_rank(Call usual, Call odd) {
-  const Communicator communicator = Communicator::everyone();
-  for (const Form form : {Form::kBlocking, Form::kNonblocking}) {
-    for (const int culprit : {0, world_size() - 1}) {
-      usual.form = odd.form = form;
-      Trial trial(world_rank() == culprit ? odd : usual, communicator);
-      EXPECT_NE(trial.attempt(), MPI_SUCCESS) << trial.description();
-      expect_kernel_calls(check(usual, communicator), 1);
-    }
-  }
-}
-
-// For a job in which ranks agree on every call.
-TEST(Mismatch, OfCollective) { expect_error_on_every_rank(Call("Allreduce"), Call("Scan")); }
-
-TEST(Mismatch, OfRoot) {
-  Call odd("Bcast");
-  odd.root = 1;
-  expect_error_on_every_rank(Call("Bcast"), odd);
-}
-
-TEST(Mismatch, OfOperator) {
-  Call odd("Allreduce");
-  odd.op = Op::kMax;
-  expect_error_on_every_rank(Call("Allreduce"), odd);
-}
-
-TEST(Mismatch, OfSize) {
-  for (const int count : {38, 50000}) {
-    expect_error_on_every_rank(Call("Allreduce"), Call("Allreduce", Form::kBlocking, count));
-  }
-}
 
 void expect_result(const Call& call, bool error) {
   Trial trial(call, Communicator::everyone());
@@ -111,6 +77,18 @@ TEST(Fault, AllreduceUsesThePairsOfGpusThatRemain) {
   check_all_ranks_take_one_path(Call("Alltoall"), communicator);
 }
 
+// For a job with coll_rondo_check=1, in which the driver answers none of the last rank's questions
+// about memory.
+TEST(DeadGpu, DeviceCallsFailOnAllRanksAndHostCallsWork) {
+  const Communicator communicator = Communicator::everyone();
+  for (const Form form : kForms) {
+    Call call("Allreduce", form, 100000);
+    EXPECT_NE(Trial(call, communicator).attempt(), MPI_SUCCESS);
+    call.choices = {all_in(Memory::kPinned)};
+    check_data(call, communicator);
+  }
+}
+
 // For a job with coll_rondo_enable=0, or in which Rondo refused its parameters.
 TEST(Disabled, CallsPassRondoBy) {
   const Meter meter;
@@ -142,7 +120,8 @@ TEST(Report, EveryDocumentedCounterExists) {
       "fallback_limit launches bytes_moved asks teams plans mappings_opened mappings_closed "
       "layouts_built layouts_freed calls_network bytes_sent bytes_sent_gpudirect endpoints "
       "registrations fallback_network algorithm_doubling algorithm_double_tree algorithm_node_ring "
-      "algorithm_node_tree algorithm_chain algorithm_pairwise algorithm_aggregated");
+      "algorithm_node_tree algorithm_chain algorithm_pairwise algorithm_aggregated "
+      "algorithm_ordered");
   for (std::string name; documented >> name;) {
     EXPECT_EQ(std::count(names.begin(), names.end(), name), 1) << name;
   }

@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <deque>
-
 #include "harness/check.h"
 #include "harness/sum.h"
 
@@ -134,22 +132,6 @@ TEST_F(Mappings, OnlyTheLowestRankOfEachGpuLaunches) {
   if (lowest) {
     EXPECT_GT(meter["bytes_moved"], 0);
   }
-}
-
-// For a job with a small coll_rondo_mapping_limit.
-TEST(MappingLimit, BoundsWhatStaysMappedBetweenCalls) {
-  constexpr int kAllocations = 16;
-  const Communicator communicator = Communicator::everyone();
-  check(Call("Allreduce"), communicator);
-  std::deque<Allocation> kept;
-  const Meter meter;
-  for (int round = 0; round < 2 * kAllocations; ++round) {
-    if (round < kAllocations) kept.emplace_back(kAllocationBytes);
-    char* memory = kept[round % kAllocations].data();
-    check_sum(communicator, {memory, memory + kSumBytes, kSumBytes}, round);
-    EXPECT_LE(still_open(meter), std::stol(parameter("mapping_limit")) / kAllocationBytes);
-  }
-  expect_kernel_calls(meter, 2L * kAllocations);
 }
 
 // For a job with coll_rondo_zero_copy=0.

@@ -109,6 +109,12 @@ bool same_on_all_ranks(long value) {
   return std::count(values.begin(), values.end(), value) == world_size();
 }
 
+bool on_any_rank(bool condition) {
+  int any = condition ? 1 : 0;
+  must(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD));
+  return any != 0;
+}
+
 void abort_job(const std::string& message) {
   (void)std::fprintf(stderr, "%s: %s", message.c_str(), whereabouts().text.data());
   (void)std::fflush(nullptr);

@@ -31,6 +31,9 @@ bool ranks_always_agree();
 // Whether all ranks of the job have the same value. All must call it.
 bool same_on_all_ranks(long value);
 
+// Whether it holds on some rank of the job. All must call it.
+bool on_any_rank(bool condition);
+
 // Fails the current test and carries on, so that the other ranks are not left waiting.
 void fail(const std::string& message);
 

@@ -84,4 +84,9 @@ std::shared_ptr<Allocation> borrow(std::size_t bytes, Memory memory) {
 
 void empty_pool() { pool().clear(); }
 
+void reset_device() {
+  empty_pool();
+  must(cudaDeviceReset(), "cudaDeviceReset");
+}
+
 }  // namespace rondo::test

@@ -58,5 +58,7 @@ class Allocation {
 // From this thread's pool, since allocating on a GPU that ranks share takes far longer than a call.
 std::shared_ptr<Allocation> borrow(std::size_t bytes, Memory memory);
 void empty_pool();
+// Empties the pool first.
+void reset_device();
 
 }  // namespace rondo::test

@@ -41,6 +41,7 @@ std::vector<std::string> possible_algorithms(const Call& call, std::size_t gpus)
   if (call.collective->name != "Allreduce") return {"direct"};
   const std::string forced = parameter("algorithm");
   const bool declined = forced == "fused" || (forced == "one_shot" && call.in_place);
+  if (parameter("reproducible") == "1") return {"one_shot", "two_shot"};
   if (!forced.empty() && forced != "auto" && !declined) return {forced};
   if (call.in_place) return {"two_shot", "ring", "tree"};
   return {"one_shot", "two_shot", "ring", "tree"};
@@ -53,6 +54,8 @@ std::vector<std::string> possible_network_algorithms(const Call& call) {
   if (is("Allgather")) names = {"doubling", "node_ring"};
   if (is("Bcast") || is("Reduce")) names = {"node_tree", "chain"};
   if (is("Scan") || is("Exscan")) names = {"chain"};
+  const bool has_order = is("Allreduce") || is("Reduce");
+  if (has_order && parameter("reproducible") == "1") return {"ordered"};
   // With these two, the first may be declined.
   if (is("Reduce_scatter")) return {"double_tree", "node_ring"};
   if (call.collective->name == "Alltoall") return {"aggregated", "pairwise"};

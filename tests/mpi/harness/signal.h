@@ -15,6 +15,8 @@ class Signal {
 
   void raise() { count_->fetch_add(1); }
 
+  [[nodiscard]] bool is_raised() const { return count_->load() != 0; }
+
   // Waits until it has been raised so many times. False if that seems never to come.
   [[nodiscard]] bool await(int times) const;
 

@@ -65,7 +65,10 @@ bool Trial::test() {
 int Trial::attempt() {
   // Open MPI 4.1 raises the error of a collective's request on MPI_COMM_WORLD.
   must(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
-  int result = begin();
+  note_activity(description());
+  int result =
+      call_.form == Form::kPersistent && request_ == MPI_REQUEST_NULL ? invoke() : MPI_SUCCESS;
+  if (result == MPI_SUCCESS) result = begin();
   if (result == MPI_SUCCESS) result = MPI_Wait(&request_, MPI_STATUS_IGNORE);
   must(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL));
   return result;

@@ -1,0 +1,14 @@
+// The controls of a component that is Rondo's own objects, linked so that any one of their calls to
+// the driver, UCX or shared memory can be made to fail.
+#pragma once
+
+struct RondoInjector {
+  // Null past the last.
+  const char* (*function)(int index);
+  // Makes that function's nth call from now on fail, counting from 1.
+  void (*arm)(const char* function, long nth);
+  // Returns whether it did.
+  bool (*disarm)();
+};
+
+inline constexpr char kInjectorSymbol[] = "rondo_injector";

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# A fault at each call to the driver, UCX and shared memory. RONDO_TEST_ROUNDS bounds how many
+# calls of one function are tried.
+# shellcheck source=tests/mpi/jobs.sh
+source "$(dirname "$0")/jobs.sh"
+
+export RONDO_COMPONENT_DIR=$RONDO_BUILD_DIR/tests/mpi/faulty/.libs
+
+# expect_struck FUNCTION...
+expect_struck() {
+  local function
+  for function; do expect_lines 1 "^struck:.* $function "; done
+}
+
+job 'Sweep.*' -n 3 --gpus 2 --env RONDO_TEST_VICTIM=0
+expect_struck cuPointerGetAttributes cuMemAlloc cuMemAllocHost cuModuleLoadData cuLaunchKernel \
+  cuIpcGetMemHandle cuIpcOpenMemHandle cuEventRecord cuMemcpyDtoHAsync memfd_create ftruncate mmap
+
+# This one does not launch for its GPU, and copies through scratch.
+job 'Sweep.*' -n 3 --gpus 1 --env RONDO_TEST_VICTIM=2
+expect_struck cuStreamQuery cuLaunchKernel open fstat mmap
+
+job 'Sweep.*' -n 3 --gpus 1 --env RONDO_TEST_VICTIM=0 --mca coll_rondo_test_nodes 2 \
+  --mca coll_rondo_network_min_size 0
+expect_struck cuMemHostRegister ucp_init_version ucp_worker_create ucp_ep_create ucp_mem_map \
+  ucp_tag_send_nbx ucp_tag_recv_nbx ucp_tag_recv_request_test
