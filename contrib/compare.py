@@ -35,9 +35,9 @@ Row = dict[str, str]
 CONTENDERS = ("rondo", "staged", "stock", "ucc")
 FORMS = ("blocking", "nonblocking", "persistent")
 COLUMNS = (
-    "contender,status,mps,run,collective,form,buffers,ranks,nodes,size,bytes,count,type,op,"
-    "root,in_place,calls,time_us,algbw_gbs,busbw_gbs,wrong,x_floor,least_bytes,copy_pct,"
-    "plan_pct,wire_bytes,wire_us,wire_pct,path,algorithm,floor_us,copy_gbs,gpus,gpu,mpi"
+    "contender,status,mps,run,collective,form,buffers,allocator,ranks,nodes,size,bytes,count,"
+    "type,op,root,in_place,calls,time_us,algbw_gbs,busbw_gbs,wrong,x_floor,least_bytes,"
+    "copy_pct,plan_pct,wire_bytes,wire_us,wire_pct,path,algorithm,floor_us,copy_gbs,gpus,gpu,mpi"
 )
 
 # UCX is Open MPI's quickest way to move device buffers, but it is chosen only on some networks.
@@ -211,6 +211,7 @@ def measure(
 def bench_command(args: argparse.Namespace) -> list[str]:
     command = [args.bench, "--csv", "--sizes", ",".join(map(str, args.sizes))]
     command += ["--type", args.type, "--op", args.op, "--time", str(args.time)]
+    command += ["--allocator", args.allocator]
     return command + (["--in-place"] if args.in_place else [])
 
 
@@ -371,6 +372,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--sizes", type=list_of(size, "sizes"), default="8,64K,1M,16M,256M", help="in bytes")
     add("--contenders", type=names_from(CONTENDERS), default=",".join(CONTENDERS), help="a list")
     add("--buffers", choices=("device", "host"), default="device", help="where the data lives")
+    add("--allocator", default="malloc", help="as for rondo-bench")
     add("--type", default="float", help="as for rondo-bench")
     add("--op", default="sum", help="as for rondo-bench")
     add("--in-place", action="store_true", help="as for rondo-bench")

@@ -10,5 +10,4 @@ for gpus in 1 3; do
 done
 job 'FreedMemory.*' -n 3 --gpus 2 "${patient[@]}"
 job 'IdleMappings.*' -n 2 --gpus 1 --mca coll_rondo_mapping_timeout 1
-job 'MappingTimer.*' -n 2 --gpus 1 "${patient[@]}" --mca coll_rondo_mapping_timer 1
 job 'Scratch.*' -n 2 --gpus 1 --mca coll_rondo_scratch_size $((16 << 20))

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What a process does around its calls: contexts, masks, threads, or no CUDA at all.
+# What a process does around its calls: contexts, masks, or no CUDA at all.
 # shellcheck source=tests/mpi/jobs.sh
 source "$(dirname "$0")/jobs.sh"
 
@@ -12,5 +12,4 @@ job 'Fresh.HostCalls*:Fresh.EachRankMasks*' -n 4 --gpus "$gpus" "${no_cuda[@]}"
 job 'Fresh.OneRankHasNoGpu' -n 3 "${no_cuda[@]}"
 job 'Contexts.*' -n 3 --gpus 1
 if simulated; then job 'Contexts.*' -n 3 --gpus 3; fi
-job 'Threads.*:Progress.Dozens*' -n 3 --gpus 2 --env RONDO_TEST_THREADS=1
 job 'Progress.*:StreamOrder.*' -n 3 --gpus 1 --env CUDA_LAUNCH_BLOCKING=1

@@ -13,3 +13,8 @@ expect "the fused kernel's traffic, which is the least" "$(column plan_pct)" "$(
 
 run_bench -n 4 --mca coll_rondo_strict 1 -- --transpose=16
 expect "transpose" "$(column collective path wrong)" "alltoall:kernel:0 transpose:kernel:0"
+
+for allocator in async virtual managed; do
+  run_bench -n 2 --gpus 1 -- --allocator "$allocator" --sizes 21M -n 1 -w 0
+  expect "$allocator" "$(column allocator path wrong)" "$allocator:kernel:0"
+done

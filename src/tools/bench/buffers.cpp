@@ -39,15 +39,16 @@ size_t count_differences(const std::byte* found, const std::byte* expected, size
 
 }  // namespace
 
-Buffers::Buffers(Residency residency, const Gpu* gpu, size_t bytes, size_t element_size)
-    : gpu_(gpu), element_size_(element_size) {
-  if (residency == Residency::kHost) {
+Buffers::Buffers(const Options& options, const Gpu* gpu, size_t bytes)
+    : gpu_(gpu), element_size_(options.type->size) {
+  if (options.residency == Residency::kHost) {
     data_ = {allocate_host(bytes), allocate_host(bytes)};
     return;
   }
-  data_ = {Gpu::allocate_device(bytes), Gpu::allocate_device(bytes)};
-  window_ = Gpu::allocate_pinned(std::min(bytes, kWindowElements * element_size));
-  if (residency == Residency::kStaged) {
+  data_ = {gpu->allocate_device(bytes, options.allocator),
+           gpu->allocate_device(bytes, options.allocator)};
+  window_ = Gpu::allocate_pinned(std::min(bytes, kWindowElements * element_size_));
+  if (options.residency == Residency::kStaged) {
     pinned_ = {Gpu::allocate_pinned(bytes), Gpu::allocate_pinned(bytes)};
   }
 }

@@ -13,7 +13,7 @@ namespace rondo::bench {
 class Buffers {
  public:
   // `gpu` is null for host buffers. Each of the two buffers gets `bytes`.
-  Buffers(Residency residency, const Gpu* gpu, size_t bytes, size_t element_size);
+  Buffers(const Options& options, const Gpu* gpu, size_t bytes);
 
   // The address to give MPI.
   std::byte* for_mpi(Side side) const;

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/span.h"
 #include "cuda/driver.h"
 #include "tools/bench/sampler.h"
 
@@ -14,6 +15,9 @@ namespace {
 CUdeviceptr device_address(const std::byte* pointer) {
   return reinterpret_cast<CUdeviceptr>(pointer);
 }
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): MPI takes device addresses as pointers
+std::byte* pointer_to(CUdeviceptr address) { return reinterpret_cast<std::byte*>(address); }
 
 // The median time of `action`, after one untimed run, over `most` runs or a twentieth of a second.
 template <class Action>
@@ -69,12 +73,49 @@ Gpu::Uuid Gpu::uuid() const {
   return bytes;
 }
 
-Memory Gpu::allocate_device(size_t bytes) {
+Memory Gpu::allocate_device(size_t bytes, Allocator allocator) const {
   CUdeviceptr address = 0;
-  RONDO_CUDA(cuMemAlloc, &address, bytes);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): MPI takes device addresses as pointers
-  return {reinterpret_cast<std::byte*>(address),
+  switch (allocator) {
+    case Allocator::kMalloc: RONDO_CUDA(cuMemAlloc, &address, bytes); break;
+    case Allocator::kAsync: RONDO_CUDA(cuMemAllocAsync, &address, bytes, stream_); break;
+    case Allocator::kVirtual: return allocate_virtual(bytes);
+    case Allocator::kManaged:
+      RONDO_CUDA(cuMemAllocManaged, &address, bytes, CU_MEM_ATTACH_GLOBAL);
+      RONDO_CUDA(cuMemsetD8Async, address, 0, bytes, stream_);
+      break;
+  }
+  wait();
+  return {pointer_to(address),
           [](std::byte* memory) { cuda::driver().cuMemFree(device_address(memory)); }};
+}
+
+// As PyTorch's expandable segments are: one range over many chunks, none of them exportable.
+Memory Gpu::allocate_virtual(size_t bytes) const {
+  constexpr size_t kChunk = size_t{20} << 20;
+  CUmemAllocationProp properties{};
+  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = device_;
+  size_t granule = 0;
+  RONDO_CUDA(cuMemGetAllocationGranularity, &granule, &properties,
+             CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+  const size_t chunk = round_up(kChunk, granule);
+  const size_t range = round_up(bytes, chunk);
+  CUdeviceptr address = 0;
+  RONDO_CUDA(cuMemAddressReserve, &address, range, 0, 0, 0);
+  Memory memory(pointer_to(address), [=](std::byte* /*memory*/) {
+    for (size_t at = 0; at < range; at += chunk) cuda::driver().cuMemUnmap(address + at, chunk);
+    cuda::driver().cuMemAddressFree(address, range);
+  });
+  for (size_t at = 0; at < range; at += chunk) {
+    CUmemGenericAllocationHandle handle = 0;
+    RONDO_CUDA(cuMemCreate, &handle, chunk, &properties, 0);
+    RONDO_CUDA(cuMemMap, address + at, chunk, 0, handle, 0);
+    RONDO_CUDA(cuMemRelease, handle);
+  }
+  const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  RONDO_CUDA(cuMemSetAccess, address, range, &access, 1);
+  return memory;
 }
 
 Memory Gpu::allocate_pinned(size_t bytes) {

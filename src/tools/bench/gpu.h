@@ -15,6 +15,8 @@ using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
 enum class Direction { kToDevice, kToHost, kWithinDevice };
 
+enum class Allocator { kMalloc, kAsync, kVirtual, kManaged };
+
 // Every method throws if the driver reports an error.
 class Gpu {
  public:
@@ -30,7 +32,8 @@ class Gpu {
   std::string name() const;
   Uuid uuid() const;
 
-  static Memory allocate_device(size_t bytes);
+  // Managed memory starts out on the device.
+  Memory allocate_device(size_t bytes, Allocator allocator = Allocator::kMalloc) const;
   static Memory allocate_pinned(size_t bytes);
 
   // Queues a copy; wait() completes it.
@@ -46,6 +49,8 @@ class Gpu {
   double measure_copy_rate(size_t bytes) const;
 
  private:
+  Memory allocate_virtual(size_t bytes) const;
+
   CUdevice device_ = 0;
   CUstream stream_ = nullptr;
 };

@@ -48,7 +48,7 @@ uint64_t run_points(const std::vector<Point>& points, const Options& options, co
                     const Gpu* gpu) {
   size_t largest = 0;
   for (const Point& point : points) largest = std::max(largest, point.bytes);
-  const Buffers buffers(options.residency, gpu, largest, options.type->size);
+  const Buffers buffers(options, gpu, largest);
   const Counters counters;
   const Bench bench = {options, world, buffers, counters};
 

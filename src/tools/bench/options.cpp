@@ -17,6 +17,10 @@ constexpr std::array<Named<Form>, 3> kForms = {{{"blocking", Form::kBlocking},
                                                 {"persistent", Form::kPersistent}}};
 constexpr std::array<Named<Residency>, 3> kResidencies = {
     {{"device", Residency::kDevice}, {"host", Residency::kHost}, {"staged", Residency::kStaged}}};
+constexpr std::array<Named<Allocator>, 4> kAllocators = {{{"malloc", Allocator::kMalloc},
+                                                          {"async", Allocator::kAsync},
+                                                          {"virtual", Allocator::kVirtual},
+                                                          {"managed", Allocator::kManaged}}};
 
 // The options, and what is needed only until they are complete.
 struct Draft : Options {
@@ -64,6 +68,8 @@ const std::vector<Flag<Draft>>& flags() {
       {"forms", 'F', "LIST", "blocking, nonblocking, persistent, or all (blocking)", set_forms},
       {"buffers", 'B', "KIND", "device, host, or staged by hand (device)",
        [](Draft& d, const char* text) { d.residency = parse_name(text, kResidencies).value; }},
+      {"allocator", 0, "KIND", "of GPU memory: malloc, async, virtual or managed (malloc)",
+       [](Draft& d, const char* text) { d.allocator = parse_name(text, kAllocators).value; }},
       {"min-bytes", 'b', "SIZE", "first size of the sweep (8)",
        [](Draft& d, const char* text) { d.min_bytes = parse_size(text); }},
       {"max-bytes", 'e', "SIZE", "last size of the sweep (256M)",
@@ -139,6 +145,9 @@ void check_consistency(const Draft& draft) {
   forbid_together(draft, "sizes", {"min-bytes", "max-bytes", "step-factor"});
   forbid_together(draft, "transpose",
                   {"collectives", "sizes", "min-bytes", "max-bytes", "step-factor", "in-place"});
+  if (draft.residency == Residency::kHost && draft.allocator != Allocator::kMalloc) {
+    throw UsageError("--allocator is for GPU memory, and --buffers host uses none");
+  }
   if (draft.sizes.empty()) throw UsageError("--min-bytes is larger than --max-bytes");
 
   const auto& chosen = draft.collectives;
@@ -165,6 +174,10 @@ std::string_view name_of(Form form) { return kForms.at(static_cast<size_t>(form)
 
 std::string_view name_of(Residency residency) {
   return kResidencies.at(static_cast<size_t>(residency)).name;
+}
+
+std::string_view name_of(Allocator allocator) {
+  return kAllocators.at(static_cast<size_t>(allocator)).name;
 }
 
 Options parse_options(int argc, char** argv) {

@@ -8,6 +8,7 @@
 
 #include "tools/bench/collectives.h"
 #include "tools/bench/data.h"
+#include "tools/bench/gpu.h"
 #include "tools/values.h"
 
 namespace rondo::bench {
@@ -16,6 +17,7 @@ enum class Residency { kDevice, kHost, kStaged };
 
 std::string_view name_of(Form form);
 std::string_view name_of(Residency residency);
+std::string_view name_of(Allocator allocator);
 
 using tools::UsageError;
 
@@ -32,6 +34,7 @@ struct Options {
   int root = 0;
   bool in_place = false;
   Residency residency = Residency::kDevice;
+  Allocator allocator = Allocator::kMalloc;
   size_t most_iterations = 1000000;
   size_t most_warmups = 50;
   double seconds_per_point = 0.1;

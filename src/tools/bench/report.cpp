@@ -64,6 +64,8 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"collective", -20, std::string(collective.name)},
       {"form", -11, std::string(name_of(point.form))},
       {"buffers", 0, std::string(name_of(options_.residency))},
+      {"allocator", 0,
+       options_.residency != Residency::kHost ? std::string(name_of(options_.allocator)) : ""},
       {"ranks", 0, std::to_string(point.shape.ranks)},
       {"nodes", 0, std::to_string(hardware_.nodes)},
       {"size", 0, std::to_string(point.size)},
@@ -119,8 +121,11 @@ void Report::print_heading(const Point& first) const {
     out_ << "# " << hardware_.mpi_name << (has_counters_ ? " with" : " without") << " Rondo, "
          << first.shape.ranks << " ranks"
          << (hardware_.nodes > 1 ? " on " + std::to_string(hardware_.nodes) + " nodes, " : ", ")
-         << name_of(options_.residency) << " buffers, " << options_.type->name << ' '
-         << options_.op->name << ", root " << options_.root
+         << name_of(options_.residency) << " buffers"
+         << (options_.allocator != Allocator::kMalloc
+                 ? " (" + std::string(name_of(options_.allocator)) + "), "
+                 : ", ")
+         << options_.type->name << ' ' << options_.op->name << ", root " << options_.root
          << (options_.in_place ? ", in place\n" : "\n");
     if (hardware_.gpus > 0) {
       out_ << "# " << hardware_.gpus << " x " << hardware_.gpu_name << ", launch floor "

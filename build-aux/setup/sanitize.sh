@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# ./bootstrap check address|thread: the tests on the simulated driver, under the compiler's
+# sanitizers. They take too long to be part of every check.
+
+# sanitize address|thread
+sanitize() {
+  local series=5.0 directory=build/$1 flags tests
+  need_build_tools libgtest-dev python3
+  if system_has_openmpi_4_1; then series=4.1; fi
+  if [[ $1 == address ]]; then
+    flags='-fsanitize=address,undefined -fno-sanitize-recover=all'
+    # shellcheck disable=SC2016 # make expands it.
+    tests='tests/unit/unit_tests $(mpi_test_scripts)'
+    # Open MPI leaks, and calls all of Rondo, so only the frame that allocates can tell them apart.
+    export ASAN_OPTIONS=verify_asan_link_order=0:malloc_context_size=2
+    export LSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/leaks.txt:print_suppressions=0
+  else
+    flags=-fsanitize=thread
+    tests='tests/unit/unit_tests tests/mpi/threads.sh'
+    export TSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/races.txt:halt_on_error=1
+  fi
+  configure_build "$series" "$directory" CFLAGS="-O1 -g1 $flags" CXXFLAGS="-O1 -g1 $flags"
+  make_in "$directory" test-programs
+  say "Running the tests with $flags"
+  RONDO_TEST_DRIVER=sim VERBOSE=1 make --no-print-directory -j 1 -C "$directory" check TESTS="$tests"
+}
