@@ -22,10 +22,10 @@ Install Open MPI (Debian and Ubuntu: libopenmpi-dev), or give its prefix with --
     sed -n 's/.*Open MPI \([[0-9]][[0-9.]]*\).*/\1/p')
   AC_MSG_RESULT([${rondo_ompi_version:-none}])
   AS_CASE([$rondo_ompi_version],
-    [4.1.* | 5.0.*], [],
+    [4.1.* | 5.0.* | 6.0.*], [],
     [""], [AC_MSG_ERROR([$MPICC does not belong to Open MPI, the only MPI that can load Rondo.
 Give Open MPI's prefix with --with-mpi=DIR.])],
-    [AC_MSG_ERROR([$MPICC belongs to Open MPI $rondo_ompi_version, and Rondo needs 4.1 or 5.0.
+    [AC_MSG_ERROR([$MPICC belongs to Open MPI $rondo_ompi_version, and Rondo needs 4.1, 5.0 or 6.0.
 Give the prefix of one of those with --with-mpi=DIR.])])
   AC_DEFINE_UNQUOTED([RONDO_MPICC], ["$MPICC"], [The wrapper of the Open MPI that is built for.])
   AC_DEFINE_UNQUOTED([RONDO_OMPI_VERSION], ["$rondo_ompi_version"], [Its release.])

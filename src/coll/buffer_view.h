@@ -3,6 +3,7 @@
 #pragma once
 
 #include "coll/communicator.h"
+#include "coll/number_array.h"
 #include "coll/types.h"
 #include "engine/call.h"
 
@@ -11,7 +12,7 @@ namespace rondo::coll {
 struct ArgumentBlock {
   int index;
   uint64_t address;  // what the type's displacements are added to
-  int count;
+  int64_t count;
   MPI_Datatype type;
   RondoTypeInfo info;
   // An edge to MPI_PROC_NULL has its place in the buffer, which must not be touched.
@@ -76,12 +77,11 @@ class BufferView {
     int64_t elements_before = 0;
     for (int position = 0; position < size_; ++position) {
       const int i = block.index = has_twin(position) ? position ^ 1 : position;
-      if (buffer_.counts != nullptr) block.count = buffer_.counts[i];
+      if (buffer_.counts != nullptr) block.count = count_at(buffer_, i);
       if (edges_ != nullptr) block.connected = edges_[i].peer != MPI_PROC_NULL;
-      int64_t offset = buffer_.displacements != nullptr        ? buffer_.displacements[i]
-                       : buffer_.wide_displacements != nullptr ? buffer_.wide_displacements[i]
-                       : buffer_.counts != nullptr             ? elements_before
-                                                               : int64_t{i} * block.count;
+      int64_t offset = buffer_.displacements != nullptr ? displacement_at(buffer_, i)
+                       : buffer_.counts != nullptr      ? elements_before
+                                                        : i * block.count;
       if (buffer_.types == nullptr) {
         offset *= block.info.extent;
       } else {

@@ -95,7 +95,9 @@ static int close_component(void) {
 __attribute__((visibility("default"))) const mca_coll_base_component_t mca_coll_rondo_component = {
     .collm_version =
         {
-#if OMPI_MAJOR_VERSION >= 5
+#if OMPI_MAJOR_VERSION >= 6
+            MCA_COLL_BASE_VERSION_3_0_0,
+#elif OMPI_MAJOR_VERSION == 5
             MCA_COLL_BASE_VERSION_2_4_0,
 #else
             MCA_COLL_BASE_VERSION_2_0_0,

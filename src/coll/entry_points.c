@@ -53,11 +53,11 @@ void rondo_fill_slots(mca_coll_base_module_t* module) {
 static int call_blocking(struct RondoModule* module, const struct RondoArguments* a) {
   mca_coll_base_comm_coll_t* table = module->comm->c_coll;
   mca_coll_base_comm_coll_t* previous = &module->previous;
-#define SWAP(slot)                      \
-  {                                     \
-    __auto_type in_table = table->slot; \
-    table->slot = previous->slot;       \
-    previous->slot = in_table;          \
+#define SWAP(slot)                                  \
+  {                                                 \
+    __typeof__(table->slot) in_table = table->slot; \
+    table->slot = previous->slot;                   \
+    previous->slot = in_table;                      \
   }
 #define SWAP_SLOT(name) SWAP(coll_##name) SWAP(coll_##name##_module)
 #define CALL_BLOCKING(Name, name, LIST, ...)                                         \

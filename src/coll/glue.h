@@ -22,12 +22,14 @@ enum { kRondoBlocking, kRondoNonblocking, kRondoPersistent };
 // One buffer argument of any collective. Whatever MPI ignores on this rank may be garbage.
 struct RondoBuffer {
   void* base;
-  int count;
+  int64_t count;
   MPI_Datatype type;
-  const int* counts;
-  const int* displacements;  // in extents or, with `types`, in bytes
-  const MPI_Aint* wide_displacements;
+  const void* counts;
+  const void* displacements;  // in extents or, with `types`, in bytes
   const MPI_Datatype* types;
+  // Whether those arrays hold 64-bit numbers and not ints.
+  bool wide_counts;
+  bool wide_displacements;
 };
 
 struct RondoArguments {

@@ -3,10 +3,10 @@
 namespace rondo::coll {
 namespace {
 
-template <class T>
-void copy_array(const T*& array, int size, std::vector<T>& storage) {
+void copy_numbers(const void*& array, bool wide, int size, NumberArray& storage) {
   if (array == nullptr) return;
-  storage.assign(array, array + size);
+  storage.begin(wide);
+  for (int i = 0; i < size; ++i) storage.append(number_at(array, wide, i));
   array = storage.data();
 }
 
@@ -25,10 +25,12 @@ void HeldArguments::hold(engine::Side side, int blocks) {
   if (blocks == 0) return;
   RondoBuffer& buffer = buffer_of(arguments_, side);
   Arrays& arrays = arrays_[side];
-  copy_array(buffer.counts, blocks, arrays.counts);
-  copy_array(buffer.displacements, blocks, arrays.displacements);
-  copy_array(buffer.wide_displacements, blocks, arrays.wide_displacements);
-  copy_array(buffer.types, blocks, arrays.types);
+  copy_numbers(buffer.counts, buffer.wide_counts, blocks, arrays.counts);
+  copy_numbers(buffer.displacements, buffer.wide_displacements, blocks, arrays.displacements);
+  if (buffer.types != nullptr) {
+    arrays.types.assign(buffer.types, buffer.types + blocks);
+    buffer.types = arrays.types.data();
+  }
   const Span<const MPI_Datatype> types = buffer.types != nullptr
                                              ? Span<const MPI_Datatype>(arrays.types)
                                              : Span<const MPI_Datatype>(&buffer.type, 1);

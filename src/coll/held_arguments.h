@@ -14,9 +14,8 @@ class HeldArguments {
 
  private:
   struct Arrays {
-    std::vector<int> counts;
-    std::vector<int> displacements;
-    std::vector<MPI_Aint> wide_displacements;
+    NumberArray counts;
+    NumberArray displacements;
     std::vector<MPI_Datatype> types;
   };
 

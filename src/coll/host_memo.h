@@ -44,7 +44,7 @@ class HostMemo {
   // What MPI ignores may be garbage, which can only spoil a match.
   struct Side {
     MPI_Datatype type;
-    int count;
+    int64_t count;
     bool in_place;
 
     static Side of(const RondoBuffer& buffer) {

@@ -5,9 +5,6 @@
 
 enum { kAsideTags = 1 << 16 };
 
-#define FOR_EACH_SLOT RONDO_COLLECTIVES(SLOTS_OF) ON_SLOT(reduce_local)
-#define SLOTS_OF(Name, name, ...) RONDO_SLOTS(ON_SLOT, name)
-
 static bool serves_han(MPI_Comm comm) {
 #if OMPI_MAJOR_VERSION >= 5
   opal_cstring_t* preference = NULL;
@@ -25,15 +22,6 @@ static bool serves_han(MPI_Comm comm) {
 #endif
 }
 
-// A slot with nothing beneath it stays empty.
-static void stack_on(mca_coll_base_module_t* beneath, void* own_slot, size_t slot_bytes) {
-  if (beneath != NULL) {
-    OBJ_RETAIN(beneath);
-  } else {
-    memset(own_slot, 0, slot_bytes);
-  }
-}
-
 // This runs inside Open MPI's progress loop and must not communicate. Nor may it refuse on a fact
 // that other ranks do not share, such as a missing GPU.
 static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
@@ -49,11 +37,7 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
   if (module->state == NULL) return OMPI_ERR_OUT_OF_RESOURCE;
   module->comm = comm;
   module->serves_han = serves_han(comm);
-  module->previous = *comm->c_coll;
-#define ON_SLOT(slot) \
-  stack_on(module->previous.coll_##slot##_module, &base->coll_##slot, sizeof(base->coll_##slot));
-  FOR_EACH_SLOT
-#undef ON_SLOT
+  rondo_stack(module);
   if (inter) return OMPI_SUCCESS;
   module->own_tag = ompi_coll_base_nbc_reserve_tags(comm, kRondoChannels);
   module->first_aside_tag = ompi_coll_base_nbc_reserve_tags(comm, kAsideTags);
@@ -77,16 +61,9 @@ static void construct(struct RondoModule* module) {
   rondo_fill_slots(&module->super);
 }
 
-static void unstack(mca_coll_base_module_t* beneath) {
-  if (beneath != NULL) OBJ_RELEASE(beneath);
-}
-
-// Here and not in a disable function, which Open MPI calls once for each slot or never.
 static void destruct(struct RondoModule* module) {
   rondo_communicator_destroy(module->state);
-#define ON_SLOT(slot) unstack(module->previous.coll_##slot##_module);
-  FOR_EACH_SLOT
-#undef ON_SLOT
+  rondo_release_beneath(module);
 }
 
 typedef struct RondoModule RondoModule;

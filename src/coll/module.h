@@ -28,4 +28,6 @@ struct RondoModule {
 #define RONDO_SLOTS(X, name) X(name) X(i##name) X(name##_init)
 
 void rondo_fill_slots(mca_coll_base_module_t* module);
+void rondo_stack(struct RondoModule* module);
+void rondo_release_beneath(struct RondoModule* module);
 mca_coll_base_module_t* rondo_module_create(void);

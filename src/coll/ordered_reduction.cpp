@@ -38,8 +38,9 @@ void OrderedReduction::lay_out(const RondoArguments& arguments) {
     starts_ = {0};
     per_reducer = 0;
     for (int rank = 0; rank < info_.size; ++rank) {
-      const auto count = static_cast<uint64_t>(
-          arguments.send.counts != nullptr ? arguments.send.counts[rank] : arguments.receive.count);
+      const auto count =
+          static_cast<uint64_t>(arguments.send.counts != nullptr ? count_at(arguments.send, rank)
+                                                                 : arguments.receive.count);
       starts_.push_back(starts_.back() + count);
       per_reducer = std::max(per_reducer, count);
     }

@@ -66,30 +66,31 @@ void StagedArguments::stage_blocks(engine::Side side, const BufferView& view) {
   Buffer& own = buffers_[side];
   RondoBuffer& buffer = buffer_of(arguments_, side);
   buffer.base = own.image;
-  // A displacement is an int, but an image may hold up to twice as many elements as one can count.
+  // With displacements that are ints, an image may hold twice as many elements as one can count.
+  const bool narrow = !buffer.wide_displacements;
   int64_t elements = 0;
   view.for_each([&](const ArgumentBlock& block) { return elements += block.count, true; });
-  const int64_t first_displacement = elements > INT_MAX ? INT_MIN : 0;
+  const int64_t first_displacement = narrow && elements > INT_MAX ? INT_MIN : 0;
 
   int64_t displacement = first_displacement;
   uint64_t offset = 0;
   if (buffer.counts != nullptr) {
+    own.counts.begin(buffer.wide_counts);
+    own.displacements.begin(buffer.wide_displacements);
     view.for_each([&](const ArgumentBlock& block) {
-      own.counts.push_back(block.count);
+      own.counts.append(block.count);
       if (buffer.types != nullptr) {
         own.types.push_back(block.bytes() != 0 ? bytes_type(block.info.size, offset) : block.type);
-      } else if (displacement > INT_MAX) {
+      } else if (narrow && displacement > INT_MAX) {
         throw Error(ErrorKind::kLibrary, "a staged call has over 2^32 elements in one buffer");
       }
-      own.displacements.push_back(buffer.types != nullptr ? 0 : static_cast<int>(displacement));
+      own.displacements.append(buffer.types != nullptr ? 0 : displacement);
       displacement += block.count;
       offset += block.bytes();
       return true;
     });
-    own.wide_displacements.resize(own.counts.size());
     buffer.counts = own.counts.data();
     buffer.displacements = own.displacements.data();
-    buffer.wide_displacements = own.wide_displacements.data();
   }
   if (buffer.types != nullptr) {
     buffer.types = own.types.data();

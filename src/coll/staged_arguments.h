@@ -22,9 +22,8 @@ class StagedArguments {
 
  private:
   struct Buffer {
-    std::vector<int> counts;
-    std::vector<int> displacements;
-    std::vector<MPI_Aint> wide_displacements;
+    NumberArray counts;
+    NumberArray displacements;
     std::vector<MPI_Datatype> types;
     // An operator needs its elements laid out as their type says, so an image of a type with gaps
     // is unpacked once more, on the host.

@@ -20,7 +20,7 @@ void measure(Summary& call, int ranks) {
     return;
   }
   for (int rank = 0; rank < ranks; ++rank) {
-    const uint64_t bytes = static_cast<uint64_t>(buffer.counts[rank]) * size;
+    const uint64_t bytes = static_cast<uint64_t>(count_at(buffer, rank)) * size;
     call.signature.bytes += bytes;
     call.signature.blocks += scrambled(call.signature.bytes);
   }
@@ -28,8 +28,8 @@ void measure(Summary& call, int ranks) {
 
 Glance glance_at(const BufferView& view) {
   // Blocks at absolute addresses may each lie anywhere.
-  const bool scattered =
-      view.buffer().base == MPI_BOTTOM || view.buffer().wide_displacements != nullptr;
+  const bool scattered = view.buffer().base == MPI_BOTTOM ||
+                         (view.buffer().types != nullptr && view.buffer().wide_displacements);
   Glance glance = Glance::kNoData;
   view.for_each([&](const ArgumentBlock& block) {
     if (!block.carries_data()) return true;

@@ -95,8 +95,9 @@ void Buffer::tabulate() {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const Slot& slot = slots_[i];
     counts_.push_back(static_cast<int>(slot.count));
-    displacements_.push_back(static_cast<int>(slot.offset / (in_bytes ? 1 : slot.type.extent())));
-    wide_displacements_.push_back(slot.offset);
+    large_counts_.push_back(slot.count);
+    large_displacements_.push_back(slot.offset / (in_bytes ? 1 : slot.type.extent()));
+    displacements_.push_back(static_cast<int>(large_displacements_.back()));
     handles_.push_back(argument_types_[i].handle());
   }
 }
@@ -109,8 +110,9 @@ Operand Buffer::operand() const {
                handles_[0],
                counts_.data(),
                displacements_.data(),
-               wide_displacements_.data(),
-               handles_.data()};
+               handles_.data(),
+               large_counts_.data(),
+               large_displacements_.data()};
     const bool all_zero = std::all_of(counts_.begin(), counts_.end(), [](int n) { return n == 0; });
     if (all_zero && null_when_unused_) operand.buffer = nullptr;
   } else if (flow_.use == Use::kInPlace) {

@@ -63,7 +63,8 @@ class Buffer {
 
   std::vector<int> counts_;
   std::vector<int> displacements_;
-  std::vector<MPI_Aint> wide_displacements_;
+  std::vector<MPI_Count> large_counts_;
+  std::vector<MPI_Aint> large_displacements_;
   std::vector<MPI_Datatype> handles_;
 };
 

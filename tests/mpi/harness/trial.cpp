@@ -35,8 +35,12 @@ int Trial::invoke() {
     common.count =
         shares_.empty() ? static_cast<int>(flow_.uniform_elements / elements) : shares_[0];
     common.counts = shares_.data();
+    large_shares_.assign(shares_.begin(), shares_.end());
+    common.large_counts = large_shares_.data();
     common.type = reduced_type_.handle();
   }
+  // On all ranks, on none, or on every other one.
+  arguments.large = (call_.seed >> (communicator_.rank() % 2)) % 2 != 0;
   return call_.collective->invoke(arguments);
 }
 

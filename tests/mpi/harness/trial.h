@@ -55,6 +55,7 @@ class Trial {
   Buffer receive_;
   Type reduced_type_;
   std::vector<int> shares_;
+  std::vector<MPI_Count> large_shares_;
   int round_ = 0;
   MPI_Request request_ = MPI_REQUEST_NULL;
 };

@@ -44,8 +44,10 @@ struct Operand {
   MPI_Datatype type = MPI_DATATYPE_NULL;
   const int* counts = nullptr;
   const int* displacements = nullptr;
-  const MPI_Aint* wide_displacements = nullptr;
   const MPI_Datatype* types = nullptr;
+  // For the large-count functions, and the last for Neighbor_alltoallw too.
+  const MPI_Count* large_counts = nullptr;
+  const MPI_Aint* large_displacements = nullptr;
 };
 
 struct Arguments {
@@ -57,6 +59,7 @@ struct Arguments {
   MPI_Comm comm = MPI_COMM_NULL;
   Form form = Form::kBlocking;
   MPI_Request* request = nullptr;
+  bool large = false;  // through the large-count function, where the library has those
 };
 
 struct Collective {
