@@ -1,7 +1,6 @@
 // What the launcher knows of the job. A post rides with the exchange that MPI_Init makes anyway.
 #include "coll/module.h"
 
-#include "ompi/proc/proc.h"
 #include "opal/util/proc.h"
 #if OMPI_MAJOR_VERSION >= 5
 #include "opal/mca/pmix/pmix-internal.h"
@@ -11,11 +10,14 @@
 #include "opal/mca/pmix/pmix.h"
 #define EVERYWHERE OPAL_PMIX_GLOBAL
 #define TEXT OPAL_STRING
+// A later Open MPI lacks these, and must load the component for that to say why it does not fit.
+#pragma weak opal_pmix
+#pragma weak opal_value_t_class
 #endif
 
 static char key[] = "coll.rondo.settings";
 
-int rondo_rank_in_job(void) { return (int)OMPI_PROC_MY_NAME->vpid; }
+int rondo_rank_in_job(void) { return (int)OPAL_PROC_MY_NAME.vpid; }
 
 int rondo_processes_on_node(void) { return 1 + (int)opal_process_info.num_local_peers; }
 
@@ -26,13 +28,13 @@ void rondo_post_for_job(const char* text) {
   (void)result;
 }
 
-// Optional, so that a launcher which hands out posts only on demand is not asked by every rank.
+// It asks only this node's daemon, which does not wait for a post that it lacks.
 char* rondo_posted_for_job(void) {
   if (rondo_rank_in_job() == 0) return NULL;
-  opal_process_name_t first = {.jobid = OMPI_PROC_MY_NAME->jobid, .vpid = 0};
+  opal_process_name_t first = {.jobid = OPAL_PROC_MY_NAME.jobid, .vpid = 0};
   char* text = NULL;
   char** place = &text;
   int result = 0;
-  OPAL_MODEX_RECV_VALUE_OPTIONAL(result, key, &first, place, TEXT)
+  OPAL_MODEX_RECV_VALUE_IMMEDIATE(result, key, &first, place, TEXT)
   return result == 0 ? text : NULL;
 }

@@ -31,6 +31,10 @@ for setting in enable=0 check=1 algorithm=ring; do
   expect_lines 1 "^rondo: rank 0 has coll_rondo_${setting%=*}=.*, but rank 2 has coll_rondo_$setting;"
 done
 
+# Rank 0 posts no settings, and none waits for them.
+job 'Disabled.*' -n 2 --mca coll_rondo_enable 0 \
+  --wrap "$abs_top_srcdir/tests/mpi/on-rank 0 OMPI_MCA_mca_base_component_path=SYSTEM_DEFAULT" --timeout 40
+
 job 'Report.*' -n 2 --gpus 1 --mca coll_rondo_report 1
 expect_lines 1 '^rondo: +kernel +3\b'
 expect_lines 1 '^rondo: +mixed +1\b'

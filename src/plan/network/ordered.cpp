@@ -18,7 +18,7 @@ struct Chunk {
 };
 
 std::vector<Chunk> chunks_of(const Lane& lane) {
-  const auto steps = static_cast<uint64_t>(2 * (lane.nodes() - 1));
+  const auto steps = 2 * static_cast<uint64_t>(lane.nodes() - 1);
   const uint64_t size = lane.job().chunk_for(lane.slice().bytes(), chunks_for_steps(steps));
   std::vector<Chunk> chunks;
   const auto add = [&](Range range, int owner) {
