@@ -23,6 +23,13 @@ bool strikes(const char* function) {
   return target != nullptr && std::strcmp(target, function) == 0 && --calls_left == 0;
 }
 
+// Rondo uses events only while a stream is busy, which would otherwise be a matter of timing.
+bool feigns_work(std::string_view function) {
+  const char* const target = armed;
+  return function == "cuStreamQuery" && target != nullptr &&
+         std::strstr(target, "cuEvent") == target;
+}
+
 // Nothing can be done about a resource that will not go, so these fail only after their work.
 bool releases(std::string_view function) {
   for (const char* word : {"Free", "Destroy", "Unload", "Close", "Unregister", "Pop", "unmap"}) {
@@ -63,6 +70,9 @@ struct StandIn<kId, Result (*)(Arguments...)> {
             const Result status = call_real(arguments...);
             return status != UCS_INPROGRESS && strikes(name) ? failure_like(status) : status;
           }
+        }
+        if constexpr (std::is_same_v<Result, CUresult>) {
+          if (feigns_work(name)) return CUDA_ERROR_NOT_READY;
         }
         if (!strikes(name)) return call_real(arguments...);
         if (releases(name)) call_real(arguments...);
