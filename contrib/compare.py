@@ -30,6 +30,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
+from plot import PlotError, draw_all, size_label
+
 Row = dict[str, str]
 
 CONTENDERS = ("rondo", "staged", "stock", "ucc")
@@ -37,7 +39,8 @@ FORMS = ("blocking", "nonblocking", "persistent")
 COLUMNS = (
     "contender,status,mps,run,collective,form,buffers,allocator,ranks,nodes,size,bytes,count,"
     "type,op,root,in_place,calls,time_us,algbw_gbs,busbw_gbs,wrong,x_floor,least_bytes,"
-    "copy_pct,plan_pct,wire_bytes,wire_us,wire_pct,path,algorithm,floor_us,copy_gbs,gpus,gpu,mpi"
+    "copy_pct,plan_pct,wire_bytes,wire_us,wire_pct,path,algorithm,floor_us,copy_gbs,gpus,gpu,mpi,"
+    "first_us,rotate,after_kernel"
 )
 
 # UCX is Open MPI's quickest way to move device buffers, but it is chosen only on some networks.
@@ -211,7 +214,8 @@ def measure(
 def bench_command(args: argparse.Namespace) -> list[str]:
     command = [args.bench, "--csv", "--sizes", ",".join(map(str, args.sizes))]
     command += ["--type", args.type, "--op", args.op, "--time", str(args.time)]
-    command += ["--allocator", args.allocator]
+    command += ["--allocator", args.allocator, "--rotate", str(args.rotate)]
+    command += ["--after-kernel"] if args.after_kernel else []
     return command + (["--in-place"] if args.in_place else [])
 
 
@@ -254,13 +258,6 @@ def compare(args: argparse.Namespace, contenders: list[Contender]) -> list[Row]:
             seconds = time.monotonic() - start
             print(f"{contender.name}, {ranks} ranks, {form}: {seconds:.0f} s", file=sys.stderr)
     return results
-
-
-def size_label(size: int) -> str:
-    for suffix, shift in (("G", 30), ("M", 20), ("K", 10)):
-        if size % (1 << shift) == 0:
-            return f"{size >> shift}{suffix}"
-    return str(size)
 
 
 def wire_cells(rows: list[Row], rondo: float | None) -> str:
@@ -377,9 +374,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--op", default="sum", help="as for rondo-bench")
     add("--in-place", action="store_true", help="as for rondo-bench")
     add("--time", type=seconds, default=0.05, help="seconds of timed calls for each point")
+    add("--rotate", type=count, default=1, help="sets of buffers to take in turn")
+    add("--after-kernel", action="store_true", help="time an empty kernel with each call")
     add("--repeat", type=count, default=1, help="runs of everything; the summary takes the median")
     add("--silence", type=seconds, default=15, help="seconds with no result that count as a hang")
     add("--time-limit", type=seconds, default=600, help="seconds for any one job")
+    add("--plots", type=Path, metavar="FOLDER", help="draw the results there, as plot.py does")
     add("--mps", action="store_true", help="run under a private MPS daemon")
     add("--mca", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), help="for all")
     args = parser.parse_args()
@@ -412,6 +412,12 @@ def main() -> int:
     failed = {row["contender"] for row in results if row["status"] != "ok"}
     if failed:
         print(f"Not all ok: {', '.join(sorted(failed))}. Messages are in {args.output}.log")
+    if args.plots:
+        try:
+            draw_all(args.output, args.plots)
+        except (PlotError, OSError) as error:
+            print(f"compare.py: {error}; plot.py can draw {args.output} later", file=sys.stderr)
+            return 2
     return 1 if "rondo" in failed else 0
 
 

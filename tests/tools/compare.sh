@@ -8,7 +8,7 @@ if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 9))'; then
   exit 77
 fi
 
-export TMPDIR=$work
+export TMPDIR=$work PYTHONDONTWRITEBYTECODE=1
 csv="$work/a name, with \"quotes\".csv"
 mpirun="'${MPIRUN:?}' --allow-run-as-root --oversubscribe --bind-to none"
 compare() {
