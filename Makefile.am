@@ -8,6 +8,7 @@
 ##   CUDA_CPPFLAGS, CUDART_LIBS, CUDA_MAJOR the CUDA headers and shared runtime
 ##   UCX_CPPFLAGS, UCX_LDFLAGS, UCX_LIBDIR  UCX's headers, and where dlopen finds libucp.so.0
 ##   HWLOC_CPPFLAGS, HWLOC_LIBS             hwloc; it and UCX go before MPI_*, which may hold others
+##   TOML_CPPFLAGS                          toml++, which is only headers
 ##   GTEST_CFLAGS, GTEST_LIBS, if HAVE_GTEST
 ##   HIDE_SYMBOLS                           -fvisibility=hidden, if the compiler has it
 ##
@@ -51,6 +52,7 @@ include build-aux/cuda.am
 include build-aux/lint.am
 include src/local.am
 include src/topo/local.am
+include src/tuning/local.am
 include src/tools/local.am
 include tests/simcuda/local.am
 include tests/unit/local.am

@@ -17,6 +17,7 @@ RONDO_MPI
 RONDO_CUDA
 RONDO_UCX
 RONDO_HWLOC
+RONDO_TOML
 # From here on the steps are slow, and so they come after those that a mistake would stop.
 RONDO_OMPI_INTERNALS
 RONDO_MPI_FORTRAN

@@ -47,6 +47,9 @@ AC_DEFUN([_RONDO_CUDA_RUNTIME], [
   AS_IF([test -z "$CUDA_LIBDIR" || test ! -f "$rondo_cuda_home/include/cuda.h"],
     [AC_MSG_ERROR([CUDA $rondo_cuda_version in $rondo_cuda_home lacks libcudart.so or include/cuda.h.
 Install the CUDA runtime's development files, or name a whole toolkit with --with-cuda=DIR.])])
+  AS_IF([test ! -f "$rondo_cuda_home/include/nvtx3/nvToolsExt.h"],
+    [AC_MSG_ERROR([CUDA $rondo_cuda_version in $rondo_cuda_home lacks include/nvtx3/nvToolsExt.h.
+Install its NVTX headers (conda: cuda-nvtx-dev), or name a whole toolkit with --with-cuda=DIR.])])
 
   CUDA_CPPFLAGS= CUDART_LIBS=
   RONDO_ADD_INCLUDE_DIR([CUDA_CPPFLAGS], [$rondo_cuda_home/include])

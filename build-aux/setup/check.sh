@@ -6,10 +6,15 @@ results=build/results
 # Line tables are enough for a backtrace, and full debugging information slows the compiler.
 check_options=(--enable-werror CFLAGS="-O2 -g1" CXXFLAGS="-O2 -g1")
 
-need_linters() {
+# matplotlib serves both mypy and the test of the plots.
+need_python_tools() {
   local venv=$RONDO_DEPS_DIR/linters
-  [[ -x $venv/bin/mypy && -x $venv/bin/ruff ]] || pip_install "$venv" 'mypy==2.5.*' 'ruff==0.17.*'
+  export PLOT_PYTHON=$venv/bin/python
+  [[ -x $venv/bin/ruff ]] && compgen -G "$venv/lib/*/site-packages/matplotlib" >/dev/null && return
+  pip_install "$venv" 'mypy==2.5.*' 'ruff==0.17.*' 'matplotlib==3.10.*'
+}
 
+need_linters() {
   # Not every release of Debian and Ubuntu has this version.
   PATH=$PATH:$RONDO_DEPS_DIR/clang-format/bin
   command -v clang-format-14 >/dev/null ||
@@ -67,11 +72,12 @@ summarize() {
 # check PART...
 check() {
   # All in one go, since each run of apt has a fixed cost.
-  local packages=(libgtest-dev gfortran mandoc python3)
-  if [[ $* == *lint* ]]; then packages+=(git clang-tidy shellcheck python3-venv); fi
+  local packages=(libgtest-dev gfortran mandoc python3 python3-venv)
+  if [[ $* == *lint* ]]; then packages+=(git clang-tidy shellcheck); fi
   if [[ $* == *5.0* ]]; then packages+=("${ompi5_build_packages[@]}"); fi
   need_build_tools "${packages[@]}"
   if [[ $* == *5.0* ]]; then start_openmpi_5_0; fi
+  need_python_tools
   if [[ $* != lint ]]; then need_module_commands; fi
   mkdir -p build
   : >"$results"

@@ -38,7 +38,7 @@ install_cuda_wheels() {
 This machine has driver ${driver%%.*}: install a CUDA 12 Toolkit, and set CUDA_HOME to it."
 
   local venv=$RONDO_DEPS_DIR/cuda-wheels toolkit
-  pip_install "$venv" 'cuda-toolkit[cccl,crt,cudart,nvcc,nvvm]==13.0.2'
+  pip_install "$venv" 'cuda-toolkit[cccl,crt,cudart,nvcc,nvtx,nvvm]==13.0.2'
   toolkit=$(realpath "$venv"/lib/python3*/site-packages/nvidia/cu13)
   # A wheel cannot hold the links that nvcc and the linker look for.
   ln -sfn lib "$toolkit/lib64"

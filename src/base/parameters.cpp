@@ -12,6 +12,8 @@ namespace {
 
 using Type = ParameterType;
 
+constexpr int64_t kSmallestChunk = 256;
+
 #define RONDO_LISTED(enumerator, name) ", " #name
 #define RONDO_ALGORITHM_CHOICES "auto" RONDO_ALLREDUCE_ALGORITHMS(RONDO_LISTED)
 #define RONDO_NETWORK_CHOICES "auto" RONDO_NETWORK_ALGORITHMS(RONDO_LISTED)
@@ -20,10 +22,12 @@ using Type = ParameterType;
 std::string parse_algorithm(const char* name, bool network, Algorithm& algorithm) {
   if (name == nullptr) name = "auto";
   for (unsigned i = 0; i < static_cast<unsigned>(Algorithm::kEnd); ++i) {
-    algorithm = static_cast<Algorithm>(i);
-    const bool offered = algorithm == Algorithm::kAuto ||
-                         (algorithm != Algorithm::kDirect && uses_network(algorithm) == network);
-    if (offered && strcasecmp(name, name_of(algorithm)) == 0) return {};
+    const auto candidate = static_cast<Algorithm>(i);
+    const bool offered = candidate == Algorithm::kAuto ||
+                         (candidate != Algorithm::kDirect && uses_network(candidate) == network);
+    if (!offered || strcasecmp(name, name_of(candidate)) != 0) continue;
+    algorithm = candidate;
+    return {};
   }
   return std::string(network ? "coll_rondo_network_algorithm" : "coll_rondo_algorithm") + " is \"" +
          name + "\"; valid values: " + (network ? RONDO_NETWORK_CHOICES : RONDO_ALGORITHM_CHOICES);
@@ -74,8 +78,9 @@ std::string check_number(const ParameterInfo& row) {
 Parameters parameters;
 
 std::vector<ParameterInfo> parameter_table(Parameters& values) {
-  constexpr bool kShared = true;
-  constexpr bool kOwn = false;
+  constexpr Sharing kOwn = Sharing::kOwn;
+  constexpr Sharing kShared = Sharing::kShared;
+  constexpr Sharing kWritable = Sharing::kWritable;
   constexpr int64_t kWeekSeconds = int64_t{7} * 24 * 3600;
   static char automatic[] = "auto";
   if (values.algorithm_name == nullptr) values.algorithm_name = automatic;
@@ -101,12 +106,14 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
        kWeekSeconds},
       {"hang_abort", Type::kBool, &values.hang_abort, 2, kOwn,
        "Whether the job ends after that message"},
-      {"algorithm", Type::kString, &values.algorithm_name, 3, kShared,
+      {"algorithm", Type::kString, &values.algorithm_name, 3, kWritable,
        "Allreduce algorithm to use inside a node wherever it applies: " RONDO_ALGORITHM_CHOICES},
-      {"chunk_size", Type::kSize, &values.chunk_size, 5, kShared,
+      {"chunk_size", Type::kSize, &values.chunk_size, 5, kWritable,
        "Bytes in one pipeline step of ring and tree, and the most in one UCX message; 0 chooses by "
        "message size",
-       256, INT64_MAX, true},
+       kSmallestChunk, INT64_MAX, true},
+      {"tuning_file", Type::kString, &values.tuning_file, 2, kOwn,
+       "A file of rules, as rondo-tune writes, that choose algorithms before the built-in ones"},
       {"zero_copy", Type::kBool, &values.zero_copy, 3, kOwn,
        "Whether peers may map the program's GPU memory; otherwise data passes through scratch"},
       {"scratch_size", Type::kSize, &values.scratch_size, 4, kOwn,
@@ -121,7 +128,7 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
        "must then not reset a device"},
       {"progress_thread", Type::kBool, &values.progress_thread, 4, kOwn,
        "Whether a thread drives large nonblocking calls while the program makes no MPI call"},
-      {"network_algorithm", Type::kString, &values.network_algorithm_name, 3, kShared,
+      {"network_algorithm", Type::kString, &values.network_algorithm_name, 3, kWritable,
        "Algorithm to use between nodes wherever it applies: " RONDO_NETWORK_CHOICES},
       {"network_min_size", Type::kSize, &values.network_min_size, 4, kShared,
        "Bytes, over the ranks of a node, from which a call runs over UCX; smaller ones are staged"},
@@ -144,21 +151,34 @@ std::string validate(Parameters& values, const std::vector<ParameterInfo>& table
     if (row.type == Type::kString) continue;
     if (std::string complaint = check_number(row); !complaint.empty()) return complaint;
   }
-  const std::string complaint = parse_algorithm(values.algorithm_name, false, values.algorithm);
-  return !complaint.empty()
-             ? complaint
-             : parse_algorithm(values.network_algorithm_name, true, values.network_algorithm);
+  Overrides overrides;
+  return read_overrides(values, overrides);
+}
+
+std::string read_overrides(const Parameters& values, Overrides& overrides) {
+  const auto chunk = static_cast<int64_t>(values.chunk_size);
+  if (chunk >= kSmallestChunk) overrides.chunk_size = values.chunk_size;
+  const std::string complaints[] = {
+      parse_algorithm(values.algorithm_name, false, overrides.algorithm),
+      parse_algorithm(values.network_algorithm_name, true, overrides.network_algorithm)};
+  if (overrides.chunk_size != values.chunk_size) {
+    return "coll_rondo_chunk_size is " + std::to_string(chunk) + "; valid values: 0, or " +
+           std::to_string(kSmallestChunk) + " and up";
+  }
+  return complaints[complaints[0].empty() ? 1 : 0];
 }
 
 std::string shared_settings(Parameters& values) {
   std::string text;
   for (const ParameterInfo& row : parameter_table(values)) {
-    if (!row.shared) continue;
+    if (row.sharing == Sharing::kOwn) continue;
     text += std::string(row.name) + '=' +
             (row.type == Type::kString ? *static_cast<char* const*>(row.storage)
                                        : std::to_string(number_of(row))) +
             ' ';
   }
+  text += values.tuning_digest == 0 ? "tuning_file=none"
+                                    : "tuning_file=rules#" + std::to_string(values.tuning_digest);
   std::transform(text.begin(), text.end(), text.begin(),
                  [](unsigned char letter) { return std::tolower(letter); });
   return text.substr(0, kSettingsBytes - 1);

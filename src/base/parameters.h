@@ -10,6 +10,13 @@
 
 namespace rondo {
 
+// The parameters that MPI_T may change. A communicator keeps those that it was created with.
+struct Overrides {
+  Algorithm algorithm = Algorithm::kAuto;
+  Algorithm network_algorithm = Algorithm::kAuto;
+  size_t chunk_size = 0;
+};
+
 struct Parameters {
   bool enable = true;
   int priority = 95;
@@ -22,6 +29,7 @@ struct Parameters {
   bool hang_abort = false;
   char* algorithm_name = nullptr;
   size_t chunk_size = 0;
+  char* tuning_file = nullptr;
   bool zero_copy = true;
   size_t scratch_size = size_t{128} << 20;
   size_t mapping_limit = 0;
@@ -34,9 +42,9 @@ struct Parameters {
   int test_gpus = 0;
   int test_nodes = 0;
 
+  // Of the rules in that file, which ranks may know by different paths.
+  uint32_t tuning_digest = 0;
   // Worked out by validate().
-  Algorithm algorithm = Algorithm::kAuto;
-  Algorithm network_algorithm = Algorithm::kAuto;
   bool ask_always = false;
   uint64_t digest = 0;  // of shared_settings()
 
@@ -52,12 +60,15 @@ extern Parameters parameters;
 
 enum class ParameterType { kBool, kInt, kSize, kString };
 
+// Whether all ranks must have the same value, and whether it is one of the Overrides.
+enum class Sharing { kOwn, kShared, kWritable };
+
 struct ParameterInfo {
   const char* name;
   ParameterType type;
   void* storage;
-  int level;    // MPI_T verbosity: 1 for every user, 9 for developers
-  bool shared;  // all ranks must have the same value
+  int level;  // MPI_T verbosity: 1 for every user, 9 for developers
+  Sharing sharing;
   const char* help;
   int64_t least = 0;
   int64_t most = INT64_MAX;
@@ -70,8 +81,11 @@ std::vector<ParameterInfo> parameter_table(Parameters& values);
 // Returns what is wrong with the values of `table`, which describes `values`, or nothing.
 std::string validate(Parameters& values, const std::vector<ParameterInfo>& table);
 
+// Returns what is wrong with them, or nothing; each that is wrong keeps its default.
+std::string read_overrides(const Parameters& values, Overrides& overrides);
+
 // "enable=1 priority=95 ...", in fewer than kSettingsBytes.
-constexpr size_t kSettingsBytes = 320;
+constexpr size_t kSettingsBytes = 352;
 std::string shared_settings(Parameters& values);
 // Names the first setting in which two such texts differ.
 std::string describe_difference(const std::string& settings, int rank,

@@ -44,12 +44,14 @@ static int register_component(void) {
 }
 
 int rondo_register_parameter(const char* name, const char* help, enum RondoParameterType type,
-                             int level, void* storage) {
+                             int level, bool writable, void* storage) {
   static const mca_base_var_type_t kTypes[] = {MCA_BASE_VAR_TYPE_BOOL, MCA_BASE_VAR_TYPE_INT,
                                                MCA_BASE_VAR_TYPE_SIZE_T, MCA_BASE_VAR_TYPE_STRING};
   return mca_base_component_var_register(
-      &mca_coll_rondo_component.collm_version, name, help, kTypes[type], NULL, 0, 0,
-      (mca_base_var_info_lvl_t)(OPAL_INFO_LVL_1 + level - 1), MCA_BASE_VAR_SCOPE_READONLY, storage);
+      &mca_coll_rondo_component.collm_version, name, help, kTypes[type], NULL, 0,
+      writable ? MCA_BASE_VAR_FLAG_SETTABLE : 0,
+      (mca_base_var_info_lvl_t)(OPAL_INFO_LVL_1 + level - 1),
+      writable ? MCA_BASE_VAR_SCOPE_ALL_EQ : MCA_BASE_VAR_SCOPE_READONLY, storage);
 }
 
 static int read_counter(const mca_base_pvar_t* variable, void* value, void* object) {

@@ -81,7 +81,7 @@ enum RondoParameterType { kRondoBool, kRondoInt, kRondoSize, kRondoString };
 // Open MPI's side.
 
 int rondo_register_parameter(const char* name, const char* help, enum RondoParameterType type,
-                             int level, void* storage);
+                             int level, bool writable, void* storage);
 int rondo_register_counter(const char* name, const char* help, void* counter);
 
 // Calls the component beneath Rondo.

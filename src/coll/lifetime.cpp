@@ -3,9 +3,12 @@
 
 #include "base/counters.h"
 #include "base/log.h"
+#include "base/profile.h"
 #include "coll/communicator.h"
 #include "coll/types.h"
 #include "engine/progress.h"
+#include "engine/trace.h"
+#include "tuning/file.h"
 
 using rondo::parameters;
 
@@ -15,11 +18,28 @@ namespace {
 
 // Never destroyed, as MPI_Finalize may run from an exit handler.
 auto& registered = *new std::vector<rondo::ParameterInfo>;
+auto& tuned_rules = *new std::vector<rondo::plan::Rule>;
+auto& tuning_complaint = *new std::string;
 
 // A component cannot fail MPI_Init, and running without Rondo would hide the mistake.
 [[noreturn]] void refuse(const std::string& complaint) {
   rondo::say(complaint);
   std::exit(EXIT_FAILURE);
+}
+
+// ompi_info comes this far too, so a complaint has to wait.
+void load_tuning_file() {
+  if (!parameters.enable || parameters.tuning_file == nullptr || *parameters.tuning_file == '\0')
+    return;
+  try {
+    tuned_rules = rondo::tuning::load(parameters.tuning_file);
+  } catch (const rondo::tuning::BadFile& error) {
+    tuning_complaint = std::string("coll_rondo_tuning_file: ") + error.what();
+  }
+  rondo::engine::tuned_rules = tuned_rules;
+  if (tuned_rules.empty()) return;
+  const size_t hash = std::hash<std::string>()(rondo::tuning::text_of(tuned_rules));
+  parameters.tuning_digest = static_cast<uint32_t>(hash) | 1;
 }
 
 // Some differences would keep ranks from ever meeting, and so from finding out later.
@@ -35,9 +55,9 @@ void compare_with_rank_zero() {
 int rondo_register(void) {
   registered = parameter_table(parameters);
   for (rondo::ParameterInfo& row : registered) {
-    row.rejected =
-        rondo_register_parameter(row.name, row.help, static_cast<RondoParameterType>(row.type),
-                                 row.level, row.storage) < 0;
+    row.rejected = rondo_register_parameter(
+                       row.name, row.help, static_cast<RondoParameterType>(row.type), row.level,
+                       row.sharing == rondo::Sharing::kWritable, row.storage) < 0;
   }
   for (const rondo::CounterInfo& row : counter_table(rondo::counters)) {
     rondo_register_counter(row.name.c_str(), row.help.c_str(), row.counter);
@@ -49,22 +69,28 @@ unsigned long long rondo_read_counter(const void* counter) {
   return static_cast<const rondo::Counter*>(counter)->value();
 }
 
-void rondo_announce(void) { rondo_post_for_job(shared_settings(parameters).c_str()); }
+void rondo_announce(void) {
+  load_tuning_file();
+  rondo_post_for_job(shared_settings(parameters).c_str());
+}
 
 int rondo_open(void) {
   const std::string complaint = validate(parameters, registered);
   if (parameters.enable && !complaint.empty()) refuse(complaint);
+  if (!tuning_complaint.empty()) refuse(tuning_complaint);
   compare_with_rank_zero();
   if (!parameters.enable) return -1;
   rondo::engine::library = {rondo_drive_progress, rondo_enlist_progress,
                             [] { PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE); }};
   rondo::cuda::Exports::processes_on_node = rondo_processes_on_node();
+  rondo::engine::Trace::set_up();
   return parameters.priority;
 }
 
 void rondo_close(bool is_rank_zero) {
   if (parameters.report && is_rank_zero) {
     for (const std::string& line : report(rondo::counters)) rondo::say(line);
+    for (const std::string& line : rondo::profile.report()) rondo::say(line);
   }
   {
     const rondo::engine::Locked locked;

@@ -75,6 +75,7 @@ bool Operation::post() {
 
 bool Operation::agree() {
   if (!has_turn() || !team_->channel().all_posted(sequence_)) return false;
+  trace_.enter(Stage::kPlan);
   if (!team_->is_whole()) return agree_across_nodes();
   if (repeat_plan()) return enter(Phase::kAwaitLaunchers);
   census_ = team_->count(sequence_);
@@ -120,17 +121,18 @@ bool Operation::probe() {
 
 bool Operation::choose_plan() {
   const plan::Topology& topology = team_->topology();
-  const plan::Selection selection = plan::select(team_->shape(), topology, parameters.algorithm);
+  const plan::Selection selection =
+      plan::select(team_->shape(), topology, communicator_->preferences(false));
   if (selection.declined == Fallback::k_ipc) return leave_ipc();
   if (selection.declined != Fallback::kNone) return fall_back(selection.declined);
   algorithm_ = selection.algorithm;
   launchers_.clear();
   for (int gpu = 0; gpu < topology.gpus(); ++gpu) launchers_.push_back(topology.launcher_of(gpu));
-  make_plan();
+  make_plan(selection.chunk_size);
   return enter(Phase::kAwaitLaunchers);
 }
 
-void Operation::make_plan() {
+void Operation::make_plan(uint64_t chunk_size) {
   const std::vector<plan::RankShape>& ranks = team_->shape().ranks;
   through_scratch_ = std::any_of(ranks.begin(), ranks.end(),
                                  [](const plan::RankShape& rank) { return rank.uses_scratch(); });
@@ -138,7 +140,7 @@ void Operation::make_plan() {
   verdict_ = {true};
   try {
     counters.plans.add();
-    plan::build(team_->shape(), team_->topology(), algorithm_, parameters.chunk_size, team_->rank(),
+    plan::build(team_->shape(), team_->topology(), algorithm_, chunk_size, team_->rank(),
                 executor_.plan());
     executor_.bind(*team_, sequence_);
   } catch (const Declined& declined) {

@@ -46,6 +46,9 @@ struct Call {
   std::array<uint64_t, kSides> image_bytes{};
 
   const CollectiveTraits& traits() const { return traits_of(signature.collective); }
+  uint64_t largest_buffer() const {
+    return std::max(image_bytes[kSendSide], image_bytes[kReceiveSide]);
+  }
 };
 
 // For each side, its blocks packed one after another in host memory; null if it is not staged.

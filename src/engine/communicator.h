@@ -3,11 +3,12 @@
 
 #include <atomic>
 
-#include "base/parameters.h"
+#include "base/log.h"
 #include "engine/cluster.h"
 #include "engine/keys.h"
 #include "engine/team.h"
 #include "plan/network/site.h"
+#include "plan/rules.h"
 
 namespace rondo::engine {
 
@@ -40,7 +41,16 @@ class Turns {
   std::atomic<uint64_t> unsettled_{0};
 };
 
+// Those of the tuning file; set before any communicator is made.
+inline Span<const plan::Rule> tuned_rules;
+
 struct Communicator {
+  Communicator() {
+    const std::string complaint = read_overrides(parameters, overrides);
+    if (!complaint.empty()) say("ignoring what MPI_T has set: " + complaint);
+  }
+
+  Overrides overrides;
   Peers* peers = nullptr;
   int rank = 0;
   int size = 0;
@@ -50,6 +60,11 @@ struct Communicator {
   Keys keys;
   std::unique_ptr<Cluster> cluster;  // made with the first team
   std::unique_ptr<Team> team;
+
+  plan::Preferences preferences(bool over_network) const {
+    return {over_network ? overrides.network_algorithm : overrides.algorithm, overrides.chunk_size,
+            tuned_rules};
+  }
 
   // False until the ranks have met. It changes in turn, and so at the same call on all of them.
   bool known_to_span_nodes() const { return cluster && cluster->spans_nodes(); }

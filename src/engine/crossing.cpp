@@ -101,13 +101,12 @@ void Crossing::attempt(bool may_swap) {
 }
 
 void Crossing::make_plan() {
-  const plan::Job job{cluster().nodes(flat_),
-                      call_.signature.collective,
-                      volume_,
-                      call_.signature.root,
-                      flat_,
-                      parameters.chunk_size,
-                      call_.ordered};
+  plan::Job job{
+      cluster().nodes(flat_), call_.signature.collective, volume_, call_.signature.root, flat_, 0,
+      call_.ordered};
+  const plan::Selection selection = plan::select(job, communicator_->preferences(true));
+  algorithm_ = selection.algorithm;
+  job.chunk_bytes = selection.chunk_size;
   const std::vector<plan::RankShape>& shapes = team_->shape().ranks;
   const int first = flat_ ? team_->rank() : 0;
   const plan::Site site{job,
@@ -115,7 +114,6 @@ void Crossing::make_plan() {
                         {&shapes[static_cast<size_t>(first)], flat_ ? 1 : shapes.size()},
                         first,
                         call_.destinations};
-  algorithm_ = plan::select(job, parameters.network_algorithm);
   counters.plans.add();
   plan::build(site, algorithm_, executor_.plan());
   peers_ = plan::peers_of(executor_.plan());
@@ -168,7 +166,7 @@ void Crossing::vote() {
   ballot_[kObstacles] = bit_of(census_.obstacle);
   ballot_[kErrors] = bit_of(error_);
   ballot_[kTroubledRanks] = trouble_.empty() ? 0 : bit_of_rank(communicator_->rank);
-  ballot_[kDigest] = Inquest::digest(call_.signature);
+  ballot_[kDigest] = Inquest::digest(*communicator_, call_.signature);
   ballot_[kInverse] = ~ballot_[kDigest];
   phase_ = Phase::kVoting;
   communicator_->peers->start_or(ballot_);

@@ -18,7 +18,7 @@ void Founding::start(Communicator& communicator, const Signature& call, bool saw
   communicator_ = &communicator;
   call_ = call;
   trouble_.clear();
-  const uint64_t digest = Inquest::digest(call);
+  const uint64_t digest = Inquest::digest(communicator, call);
   words_ = {saw_device ? 1U : 0U, digest, ~digest};
   exchange(Round::kDevice);
 }

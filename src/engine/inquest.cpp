@@ -3,16 +3,23 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/random.h"
+
 namespace rondo::engine {
 
-uint64_t Inquest::digest(const Signature& call) { return digest_of(call) ^ parameters.digest; }
+uint64_t Inquest::digest(const Communicator& communicator, const Signature& call) {
+  const Overrides& overrides = communicator.overrides;
+  return rondo::digest_of(
+      {digest_of(call), parameters.digest, static_cast<uint64_t>(overrides.algorithm),
+       static_cast<uint64_t>(overrides.network_algorithm), overrides.chunk_size});
+}
 
 void Inquest::start(Communicator& communicator, const Signature& call) {
   communicator_ = &communicator;
   call_ = call;
   odd_rank_ = 0;
   words_.assign(static_cast<size_t>(communicator.size), 0);
-  words_[static_cast<size_t>(communicator.rank)] = digest(call);
+  words_[static_cast<size_t>(communicator.rank)] = digest(communicator, call);
   communicator.peers->start_or(words_);
 }
 

@@ -10,7 +10,7 @@ namespace rondo::engine {
 class Inquest {
  public:
   // Of the call and of the settings that ranks must share.
-  static uint64_t digest(const Signature& call);
+  static uint64_t digest(const Communicator& communicator, const Signature& call);
 
   void start(Communicator& communicator, const Signature& call);
   // Due whenever the last exchange is over. In the end it throws Error, on all ranks alike.

@@ -8,6 +8,14 @@
 #include "engine/tally.h"
 
 namespace rondo::engine {
+namespace {
+
+// The report tells the program's own GPU work from the transfer, and so must see it end.
+bool may_put_off_fence(const Team& team) {
+  return team.tends_to_launch_alone() && !parameters.report;
+}
+
+}  // namespace
 
 void Operation::begin(Communicator& communicator, bool takes_turn) {
   communicator_ = &communicator;
@@ -20,10 +28,11 @@ void Operation::begin(Communicator& communicator, bool takes_turn) {
   takes_turn_ = awaits_admission_ = takes_turn;
   if (takes_turn) turn_ = communicator.turns.take();
   watch_ = {};
+  trace_.begin(call_, Stage::kAwaitRanks);
   find_buffers();
   unfenced_ = on_device() && !persistent();
   const bool brief = call_.signature.form == Form::kBlocking || is_small();
-  if (!brief || !communicator.team || !communicator.team->tends_to_launch_alone()) fence();
+  if (!brief || !communicator.team || !may_put_off_fence(*communicator.team)) fence();
 }
 
 // It only asks questions, and an error here may end the job, so the driver gets a second chance.
@@ -40,12 +49,12 @@ void Operation::find_buffers() {
 void Operation::restart() {
   error_ = ErrorKind::kNone;
   watch_ = {};
+  trace_.begin(call_, Stage::kAwaitStream);
   const bool on_kernels = algorithm_ != Algorithm::kAuto;
   phase_ = on_kernels ? Phase::kRepost : Phase::kStartPrevious;
   if (on_kernels) sequence_ = team_->channel().reserve();
   unfenced_ = on_device();
-  if (!on_kernels || uses_network(algorithm_) || !is_small() || !team_->tends_to_launch_alone())
-    fence();
+  if (!on_kernels || uses_network(algorithm_) || !is_small() || !may_put_off_fence(*team_)) fence();
 }
 
 void Operation::fence() {
@@ -64,7 +73,30 @@ bool Operation::advance(Caller caller) {
   } catch (const std::exception& error) {
     fail(error);
   }
-  return phase_ == Phase::kRest;
+  if (phase_ != Phase::kRest) return false;
+  trace_.end();
+  return true;
+}
+
+void Operation::trace_phase() {
+  switch (phase_) {
+    case Phase::kPost:
+    case Phase::kRepost:
+    case Phase::kStartPrevious: return trace_.enter(Stage::kAwaitStream);
+    case Phase::kAdmit:
+    case Phase::kFound:
+    case Phase::kAgree:
+    case Phase::kCross:
+    case Phase::kAwaitReposts: return trace_.enter(Stage::kAwaitRanks);
+    case Phase::kProbe:
+    case Phase::kAwaitLaunchers: return trace_.enter(Stage::kPlan);
+    case Phase::kStartRun:
+    case Phase::kRun:
+    case Phase::kDrain: return trace_.enter(Stage::kTransfer);
+    case Phase::kDelegate:
+    case Phase::kAwaitPrevious:
+    case Phase::kRest: return;
+  }
 }
 
 bool Operation::step(Caller caller) {
@@ -107,7 +139,7 @@ void Operation::release() {
 // The GPU is done with such a call before a sleeping thread has woken.
 bool Operation::is_small() const {
   constexpr uint64_t kLargeBytes = uint64_t{1} << 20;
-  return std::max(call_.image_bytes[kSendSide], call_.image_bytes[kReceiveSide]) < kLargeBytes;
+  return call_.largest_buffer() < kLargeBytes;
 }
 
 bool Operation::needs_driving() const {
@@ -154,7 +186,7 @@ bool Operation::start_run() {
 bool Operation::run() {
   if (!executor_.advance(*team_, sequence_)) return false;
   leave_channel();
-  tally_kernel_call(call_, algorithm_, through_scratch_);
+  tally_kernel_call(call_, algorithm_, through_scratch_, trace_);
   return enter(Phase::kRest);
 }
 
@@ -185,7 +217,7 @@ bool Operation::delegate() {
   if (error_ != ErrorKind::kNone) throw Error(error_, "its buffers cannot be staged");
   if (!on_device() && call_.signature.form != Form::kNonblocking && !call_.ordered) {
     if (fallback_ == Fallback::kNone) counters.calls_host.add();
-    if (fallback_ != Fallback::kNone && !persistent()) tally_staged_call(call_, fallback_);
+    if (fallback_ != Fallback::kNone && !persistent()) tally_staged_call(call_, fallback_, trace_);
     left_to_caller_ = true;
     return enter(Phase::kRest);
   }
@@ -196,6 +228,7 @@ bool Operation::delegate() {
 bool Operation::start_previous() {
   if (!queued_work_finished()) return false;
   if (error_ != ErrorKind::kNone) throw Error(error_, "its buffers are not ready");
+  trace_.enter(Stage::kThroughHost);
   staging_.copy_in();
   {
     const Unlocked unlocked(call_.signature.form == Form::kBlocking);
@@ -211,7 +244,7 @@ bool Operation::await_previous() {
   if (fallback_ == Fallback::kNone) {
     counters.calls_host.add();
   } else {
-    tally_staged_call(call_, fallback_);
+    tally_staged_call(call_, fallback_, trace_);
   }
   if (on_device()) refuse_if_strict(fallback_);
   return enter(Phase::kRest);

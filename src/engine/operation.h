@@ -16,6 +16,7 @@
 #include "engine/founding.h"
 #include "engine/probe.h"
 #include "engine/staging.h"
+#include "engine/trace.h"
 #include "engine/verdict.h"
 #include "engine/watch.h"
 
@@ -104,7 +105,7 @@ class Operation {
   bool commit();
   bool repeat_plan();
   bool choose_plan();
-  void make_plan();
+  void make_plan(uint64_t chunk_size);
   void cache_plan();
   bool fall_back(Fallback reason);
   void fail(const std::exception& error);
@@ -119,8 +120,10 @@ class Operation {
   void pass_turn();
   bool enter(Phase phase) {
     phase_ = phase;
+    if (trace_.active()) trace_phase();
     return true;
   }
+  void trace_phase();
   bool persistent() const { return call_.signature.form == Form::kPersistent; }
 
   Previous& previous_;
@@ -134,6 +137,7 @@ class Operation {
   Crossing crossing_{call_, residency_, executor_};
   Staging staging_{call_, residency_};
   Watch watch_;
+  Trace trace_;
 
   Communicator* communicator_ = nullptr;
   Phase phase_ = Phase::kRest;

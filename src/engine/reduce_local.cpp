@@ -10,7 +10,7 @@ namespace rondo::engine {
 namespace {
 
 // Returns what kept the kernel from running, if anything.
-Fallback try_kernel(const Call& call, const Residency& residency) {
+Fallback try_kernel(const Call& call, const Residency& residency, Trace& trace) {
   if (call.obstacle != Fallback::kNone) return call.obstacle;
   if (!residency.uniform()) return Fallback::k_mixed;
   cuda::Launcher* launcher = nullptr;
@@ -29,7 +29,7 @@ Fallback try_kernel(const Call& call, const Residency& residency) {
     return declined.reason();
   }
   wait_until([&] { return launcher->complete(ticket); });
-  tally_kernel_call(call, Algorithm::kFused, false);
+  tally_kernel_call(call, Algorithm::kFused, false, trace);
   return Fallback::kNone;
 }
 
@@ -57,13 +57,17 @@ ErrorKind reduce_local(const Call& call, Previous& previous) {
       counters.calls_host.add();
       return ErrorKind::kNone;
     }
+    Trace trace;
+    trace.begin(call, Stage::kAwaitStream);
     cuda::QueuedWork queued_work;
     queued_work.mark(*residency.context());
     wait_until([&] { return queued_work.finished(); });
-    const Fallback reason = try_kernel(call, residency);
+    trace.enter(Stage::kTransfer);
+    const Fallback reason = try_kernel(call, residency, trace);
     if (reason == Fallback::kNone) return ErrorKind::kNone;
+    trace.enter(Stage::kThroughHost);
     stage(call, residency, previous);
-    tally_staged_call(call, reason);
+    tally_staged_call(call, reason, trace);
     refuse_if_strict(reason);
     return ErrorKind::kNone;
   } catch (const std::exception& error) {

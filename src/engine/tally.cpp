@@ -5,20 +5,22 @@
 
 namespace rondo::engine {
 
-void tally_kernel_call(const Call& call, Algorithm algorithm, bool through_scratch) {
+void tally_kernel_call(const Call& call, Algorithm algorithm, bool through_scratch, Trace& trace) {
   counters.calls_kernel.add();
   counters.of(algorithm).add();
   if (uses_network(algorithm)) counters.calls_network.add();
   if (through_scratch) counters.calls_scratch.add();
-  if (verbose(2)) {
-    say(std::string(call.traits().name) + " ran on kernels: " + name_of(algorithm) +
-        (through_scratch ? ", through scratch" : ""));
-  }
+  if (!verbose(2) && !trace.active()) return;
+  const std::string path =
+      name_of(algorithm) + std::string(through_scratch ? ", through scratch" : "");
+  trace.took(path);
+  if (verbose(2)) say(std::string(call.traits().name) + " ran on kernels: " + path);
 }
 
-void tally_staged_call(const Call& call, Fallback reason) {
+void tally_staged_call(const Call& call, Fallback reason, Trace& trace) {
   counters.calls_staged.add();
   counters.of(reason).add();
+  if (trace.active()) trace.took(std::string("staged: ") + text_of(reason).name);
   if (verbose(1)) say(std::string(call.traits().name) + " is staged: " + text_of(reason).cause);
 }
 

@@ -7,16 +7,6 @@
 namespace rondo::plan {
 namespace {
 
-constexpr uint64_t kAnySize = Rule::kAnySize;
-
-// Ring and tree need few links, so they serve where not every GPU reaches every other.
-constexpr Rule kRules[] = {
-    {true, kAnySize, Algorithm::kFused},   {true, 32 << 10, Algorithm::kOneShot},
-    {true, kAnySize, Algorithm::kTwoShot}, {true, 1 << 20, Algorithm::kTree},
-    {true, kAnySize, Algorithm::kRing},    {true, kAnySize, Algorithm::kTree},
-    {false, kAnySize, Algorithm::kFused},  {false, kAnySize, Algorithm::kDirect},
-};
-
 bool applies(Algorithm algorithm, const CallShape& call, const Topology& topology) {
   if ((algorithm == Algorithm::kFused) != (topology.gpus() == 1)) return false;
   if (call.ordered && (algorithm == Algorithm::kRing || algorithm == Algorithm::kTree))
@@ -60,27 +50,22 @@ size_t widest_move(Algorithm algorithm, const CallShape& call, const Topology& t
 
 }  // namespace
 
-Span<const Rule> rules() { return {kRules, std::size(kRules)}; }
-
-Selection select(const CallShape& call, const Topology& topology, Algorithm forced) {
-  const bool allreduce = call.pattern == Pattern::kAllreduce;
-  Selection selection;
-  const auto accepts = [&](const Rule& rule) {
-    if (rule.allreduce != allreduce || call[0].largest_block > rule.up_to_bytes) return false;
-    if (!applies(rule.algorithm, call, topology)) return false;
-    if (!has_links(rule.algorithm, topology)) {
-      selection.declined = Fallback::k_ipc;
-    } else if (widest_move(rule.algorithm, call, topology) > kMaxOperands) {
-      selection.declined = Fallback::k_limit;
-    } else {
-      selection = {rule.algorithm, Fallback::kNone};
-    }
-    return selection.declined == Fallback::kNone;
-  };
-  if (forced != Algorithm::kAuto && accepts({true, kAnySize, forced})) return selection;
-  for (const Rule& rule : kRules) {
-    if (accepts(rule)) break;
-  }
+Selection select(const CallShape& call, const Topology& topology, const Preferences& preferences) {
+  const Demand demand{call.pattern == Pattern::kAllreduce ? Family::kAllreduce : Family::kOther,
+                      false,
+                      call[0].largest_block,
+                      call.ranks.size(),
+                      static_cast<uint64_t>(topology.gpus()),
+                      1};
+  Fallback obstacle = Fallback::kNone;
+  Selection selection = choose(demand, preferences, [&](Algorithm algorithm) {
+    if (!applies(algorithm, call, topology)) return false;
+    obstacle = !has_links(algorithm, topology)                         ? Fallback::k_ipc
+               : widest_move(algorithm, call, topology) > kMaxOperands ? Fallback::k_limit
+                                                                       : Fallback::kNone;
+    return obstacle == Fallback::kNone;
+  });
+  selection.declined = obstacle;
   return selection;
 }
 

@@ -1,8 +1,9 @@
 #include "tools/values.h"
 
-#include <cctype>
 #include <charconv>
 #include <cstdlib>
+
+#include "base/size_text.h"
 
 namespace rondo::tools {
 namespace {
@@ -47,18 +48,8 @@ double parse_positive(const std::string& text, int most, const std::string& what
 }
 
 size_t parse_size(std::string_view text) {
-  constexpr size_t kLargest = size_t{1024} << 30;
-  constexpr std::string_view kSuffixes = "KMG";
-  const int last = text.empty() ? 0 : std::toupper(static_cast<unsigned char>(text.back()));
-  const size_t suffix = kSuffixes.find(static_cast<char>(last));
-  const size_t shift = suffix == std::string_view::npos ? 0 : 10 * (suffix + 1);
-  const std::string_view digits = text.substr(0, text.size() - (shift == 0 ? 0 : 1));
-
-  size_t number = 0;
-  if (!read_whole_number(digits, number) || number == 0 || number > (kLargest >> shift)) {
-    reject(text, "a size from 1 to 1024G, such as 8, 64K or 256M");
-  }
-  return number << shift;
+  if (const auto size = read_size(text)) return *size;
+  reject(text, "a size from 1 to 1024G, such as 8, 64K or 256M");
 }
 
 }  // namespace rondo::tools

@@ -18,3 +18,9 @@ for allocator in async virtual managed; do
   run_bench -n 2 --gpus 1 -- --allocator "$allocator" --sizes 21M -n 1 -w 0
   expect "$allocator" "$(column allocator path wrong)" "$allocator:kernel:0"
 done
+
+run_bench -n 2 --gpus 1 --mca coll_rondo_report 1 -- --sizes 4K --rotate 3 --after-kernel \
+  --forms blocking,persistent 2>"$work/report"
+expect "rotating" "$(column rotate after_kernel path wrong)" "3:1:kernel:0 3:1:kernel:0"
+# For each form: one call on each set, one to warm up, two timed, and one to check each set.
+grep -qE '^rondo: +kernel +18 calls' "$work/report" || fail "not 18 calls: $(<"$work/report")"

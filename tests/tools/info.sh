@@ -39,6 +39,8 @@ explain --nodes 10000 --size 4M --collective bcast --rank 8
 shows 'algorithm +node_tree' 'peers +3$' 'steps +13$'
 explain --nodes 3 --collective exscan
 shows 'layout +flat'
+explain --nodes 3 --reproducible
+shows 'algorithm +ordered'
 
 refuses "--nodes needs --explain" "$info" --nodes 2
 refuses "'barrier' is not one of allreduce," "$info" --explain -c barrier

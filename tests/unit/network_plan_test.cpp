@@ -75,7 +75,7 @@ class JobOnPaper {
     const plan::NodeMap& nodes = flat ? flattened_ : nested_;
     plan::Job job = example_.job(nodes, flat, chunk_bytes);
     job.ordered = ordered_;
-    const Algorithm algorithm = plan::select(job, forced);
+    const Algorithm algorithm = plan::select(job, {forced}).algorithm;
     plans.resize(ranks_);
     teams_.clear();
     for (int rank = 0; rank < ranks_; ++rank) {
@@ -234,7 +234,8 @@ constexpr Collective kOfFamily[] = {
 
 // With a block for every pair of ranks, 4,096 of them take 6 GiB: RONDO_TEST_LARGE=1 asks for that.
 TEST(NetworkPlans, AreRightForThousandsOfRanks) {
-  for (const plan::NetworkRule& rule : plan::network_rules()) {
+  for (const plan::Rule& rule : plan::built_in_rules()) {
+    if (!uses_network(rule.algorithm)) continue;
     const Collective collective = kOfFamily[static_cast<size_t>(rule.family)];
     const bool per_rank = plan::Example::blocks_in_volume(collective, 2) == 2;
     const bool per_pair = per_rank && collective != Collective::kGather;
@@ -284,7 +285,8 @@ TEST(NetworkPlans, OfTreesAndDoublingGrowLogarithmically) {
 TEST(NetworkPlans, SendWhatTheCostModelSays) {
   const plan::NodeMap nodes = even_nodes(16, 2);
   constexpr uint64_t kVolume = 8 << 20;
-  for (const plan::NetworkRule& rule : plan::network_rules()) {
+  for (const plan::Rule& rule : plan::built_in_rules()) {
+    if (!uses_network(rule.algorithm)) continue;
     if (rule.family == Family::kScan || rule.family == Family::kOther) continue;
     const Collective collective = kOfFamily[static_cast<size_t>(rule.family)];
     const uint64_t block = kVolume / plan::Example::blocks_in_volume(collective, nodes.ranks());

@@ -157,7 +157,7 @@ TEST(Plans, AreRightForRandomCalls) {
     }
     const auto forced =
         static_cast<Algorithm>(random() % static_cast<unsigned>(Algorithm::kDirect));
-    const Algorithm algorithm = plan::select(scenario.call, scenario.topology, forced).algorithm;
+    const Algorithm algorithm = plan::select(scenario.call, scenario.topology, {forced}).algorithm;
     ++used[static_cast<size_t>(algorithm)];
     const bool in_rank_order = algorithm != Algorithm::kRing && algorithm != Algorithm::kTree;
     ASSERT_EQ(scenario.check(scenario.plans(algorithm, 256 * (random() % 5)), in_rank_order), "")
@@ -172,7 +172,7 @@ TEST(Plans, ThatAreOrderedNeverFoldOrTakeARingOrTree) {
   Scenario scenario(Kind::kAllreduce, {0, 1, 0, 2, 1}, false, 16 << 10, random);
   scenario.call.ordered = true;
   for (const Algorithm forced : {Algorithm::kRing, Algorithm::kTree}) {
-    EXPECT_EQ(plan::select(scenario.call, scenario.topology, forced).algorithm,
+    EXPECT_EQ(plan::select(scenario.call, scenario.topology, {forced}).algorithm,
               Algorithm::kTwoShot);
   }
   EXPECT_EQ(scenario.check(scenario.plans(Algorithm::kTwoShot, 0), true), "");
@@ -195,7 +195,7 @@ TEST(Plans, ServeMoreRanksThanOneMoveHolds) {
     gpu_of_rank[rank] = static_cast<int>(rank % 8);
   const Scenario scenario(Kind::kAllreduce, gpu_of_rank, false, 9, random);
   for (const Algorithm forced : {Algorithm::kAuto, Algorithm::kRing, Algorithm::kTree}) {
-    const Algorithm algorithm = plan::select(scenario.call, scenario.topology, forced).algorithm;
+    const Algorithm algorithm = plan::select(scenario.call, scenario.topology, {forced}).algorithm;
     EXPECT_EQ(scenario.check(scenario.plans(algorithm, 0), false), "") << name_of(algorithm);
   }
 }

@@ -15,12 +15,37 @@ class Selecting : public testing::Test {
   }
   Selection select_for(uint64_t bytes, Algorithm forced = Algorithm::kAuto) {
     for (RankShape& rank : call_.ranks) rank.largest_block = bytes;
-    return select(call_, topology_, forced);
+    return select(call_, topology_, {forced, 0, tuned_});
   }
 
   CallShape call_;
   Topology topology_;
+  std::vector<Rule> tuned_;
 };
+
+TEST_F(Selecting, TunedRulesComeFirstWhereTheyFitAndApply) {
+  Rule& rule = tuned_.emplace_back(Rule{Family::kAllreduce, Algorithm::kTree});
+  rule.from = 100;
+  rule.up_to = 200;
+  rule.ranks = 3;
+  rule.gpus = 2;
+  rule.chunk_size = 512;
+  place({0, 1, 1});
+  for (const uint64_t bytes : {100, 200}) EXPECT_EQ(select_for(bytes).algorithm, Algorithm::kTree);
+  for (const uint64_t bytes : {99, 201})
+    EXPECT_EQ(select_for(bytes).algorithm, Algorithm::kOneShot);
+  EXPECT_EQ(select_for(150).chunk_size, 512U);
+  EXPECT_EQ(select(call_, topology_, {Algorithm::kAuto, 256, tuned_}).chunk_size, 256U);
+  EXPECT_EQ(select_for(150, Algorithm::kRing).algorithm, Algorithm::kRing);
+
+  call_.ordered = true;
+  EXPECT_EQ(select_for(150).algorithm, Algorithm::kOneShot);
+  call_.ordered = false;
+  for (const std::vector<int>& other_shape : {std::vector{0, 1}, std::vector{0, 1, 2}}) {
+    place(other_shape);
+    EXPECT_EQ(select_for(150).algorithm, Algorithm::kOneShot);
+  }
+}
 
 TEST_F(Selecting, OneGpuAlwaysTakesTheFusedKernel) {
   place({0, 0, 0});

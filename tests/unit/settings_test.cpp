@@ -19,7 +19,9 @@ TEST(Parameters, TakeAnAlgorithmInAnyCase) {
   Parameters values;
   values.algorithm_name = name;
   EXPECT_EQ(validate(values), "");
-  EXPECT_EQ(values.algorithm, Algorithm::kTwoShot);
+  Overrides overrides;
+  EXPECT_EQ(read_overrides(values, overrides), "");
+  EXPECT_EQ(overrides.algorithm, Algorithm::kTwoShot);
 }
 
 TEST(Parameters, NameABadValueAndTheValidOnes) {
@@ -53,7 +55,9 @@ TEST(Parameters, ThatRanksMustShareFitTheirText) {
   values.algorithm_name = values.network_algorithm_name = longest;
   values.chunk_size = values.network_min_size = INT64_MAX;
   values.test_gpus = values.test_nodes = INT32_MAX;
+  values.tuning_digest = UINT32_MAX;
   const std::string before = shared_settings(values);
+  EXPECT_LT(before.size(), kSettingsBytes - 1);
   values.verbose = 2;
   EXPECT_EQ(shared_settings(values), before);
   values.test_gpus = 1;

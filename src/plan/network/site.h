@@ -4,39 +4,12 @@
 // layout every rank counts as a node, and touches only its own.
 #pragma once
 
+#include "plan/family.h"
 #include "plan/network/node_map.h"
 #include "plan/range.h"
 #include "plan/shape.h"
 
 namespace rondo::plan {
-
-// Collectives that the same algorithms serve.
-enum class Family : uint8_t {
-  kAllreduce,
-  kAllgather,
-  kReduceScatter,
-  kBcast,
-  kReduce,
-  kScan,
-  kAlltoall,
-  kOther
-};
-
-constexpr Family family_of(Collective collective) {
-  switch (collective) {
-    case Collective::kAllreduce: return Family::kAllreduce;
-    case Collective::kAllgather:
-    case Collective::kAllgatherv: return Family::kAllgather;
-    case Collective::kReduceScatter:
-    case Collective::kReduceScatterBlock: return Family::kReduceScatter;
-    case Collective::kBcast: return Family::kBcast;
-    case Collective::kReduce: return Family::kReduce;
-    case Collective::kScan:
-    case Collective::kExscan: return Family::kScan;
-    case Collective::kAlltoall: return Family::kAlltoall;
-    default: return Family::kOther;
-  }
-}
 
 // The bytes of a call's largest buffer, from its shared size, which for some is that of one block.
 constexpr uint64_t volume_of(Collective collective, uint64_t shared_bytes, int ranks) {

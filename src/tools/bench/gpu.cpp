@@ -57,7 +57,10 @@ Gpu::Gpu(int local_rank) {
   RONDO_CUDA(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
 }
 
-Gpu::~Gpu() { cuda::driver().cuStreamDestroy(stream_); }
+Gpu::~Gpu() {
+  if (module_ != nullptr) cuda::driver().cuModuleUnload(module_);
+  cuda::driver().cuStreamDestroy(stream_);
+}
 
 std::string Gpu::name() const {
   std::array<char, 256> text = {};
@@ -143,17 +146,17 @@ void Gpu::wait() const { RONDO_CUDA(cuStreamSynchronize, stream_); }
 
 void Gpu::wait_for_device() { cuda::check(cuda::driver().cuCtxSynchronize(), "cuCtxSynchronize"); }
 
+void Gpu::run_empty_kernel() const {
+  if (module_ == nullptr) {
+    RONDO_CUDA(cuModuleLoadData, &module_, rondo_kernel_image);
+    RONDO_CUDA(cuModuleGetFunction, &empty_kernel_, module_, "rondo_empty");
+  }
+  RONDO_CUDA(cuLaunchKernel, empty_kernel_, 1, 1, 1, 1, 1, 1, 0, stream_, nullptr, nullptr);
+  wait();
+}
+
 double Gpu::measure_launch_floor() const {
-  CUmodule loaded = nullptr;
-  RONDO_CUDA(cuModuleLoadData, &loaded, rondo_kernel_image);
-  const std::unique_ptr<CUmod_st, CUresult (*)(CUmodule)> module(loaded,
-                                                                 cuda::driver().cuModuleUnload);
-  CUfunction empty = nullptr;
-  RONDO_CUDA(cuModuleGetFunction, &empty, module.get(), "rondo_empty");
-  return median_seconds(2000, [&] {
-    RONDO_CUDA(cuLaunchKernel, empty, 1, 1, 1, 1, 1, 1, 0, stream_, nullptr, nullptr);
-    wait();
-  });
+  return median_seconds(2000, [&] { run_empty_kernel(); });
 }
 
 double Gpu::measure_copy_rate(size_t bytes) const {

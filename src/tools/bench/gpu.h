@@ -42,7 +42,9 @@ class Gpu {
   // After any lesser wait for a kernel, the driver is slower to answer whether a stream is idle.
   static void wait_for_device();
 
-  // Seconds to launch an empty kernel and synchronise its stream.
+  // Launches it, and synchronises its stream.
+  void run_empty_kernel() const;
+  // The seconds that this takes.
   double measure_launch_floor() const;
 
   // Bytes read plus bytes written per second, in device-to-device copies of this size.
@@ -53,6 +55,9 @@ class Gpu {
 
   CUdevice device_ = 0;
   CUstream stream_ = nullptr;
+  // Loaded on demand, since most ranks never launch.
+  mutable CUmodule module_ = nullptr;
+  mutable CUfunction empty_kernel_ = nullptr;
 };
 
 }  // namespace rondo::bench

@@ -9,31 +9,14 @@
 #include <memory>
 
 #include "config.h"
+#include "tools/bench/launch.h"
 #include "tools/bench/measurement.h"
 #include "tools/bench/report.h"
 
 namespace rondo::bench {
 namespace {
 
-constexpr int kUsageStatus = 2;
-
-// The GPU is chosen before MPI_Init, when only the launcher can say where this process stands.
-int local_rank() {
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"}) {
-    if (const char* value = std::getenv(name)) {
-      return static_cast<int>(std::strtol(value, nullptr, 10));
-    }
-  }
-  return 0;
-}
-
-// Every rank finds the same fault. One reports it and fails; if the others failed too, the launcher
-// could kill that one before it had printed.
-int refuse(const UsageError& error, int rank) {
-  if (rank != 0) return EXIT_SUCCESS;
-  std::cerr << "rondo-bench: " << error.what() << "\nTry 'rondo-bench --help'.\n";
-  return kUsageStatus;
-}
+constexpr const char* kTool = "rondo-bench";
 
 void print_information(Options::Action action) {
   if (action == Options::Action::kHelp) std::cout << usage();
@@ -48,9 +31,10 @@ uint64_t run_points(const std::vector<Point>& points, const Options& options, co
                     const Gpu* gpu) {
   size_t largest = 0;
   for (const Point& point : points) largest = std::max(largest, point.bytes);
-  const Buffers buffers(options, gpu, largest);
+  std::vector<Buffers> buffer_sets;
+  while (buffer_sets.size() < options.buffer_sets) buffer_sets.emplace_back(options, gpu, largest);
   const Counters counters;
-  const Bench bench = {options, world, buffers, counters};
+  const Bench bench = {options, world, gpu, buffer_sets, counters};
 
   Report report(std::cout, options, world.survey(gpu, options.copy_size), counters.exist());
   if (world.rank() == 0) report.print_heading(points.front());
@@ -71,7 +55,7 @@ int run_job(const Options& options, const Gpu* gpu) {
     if (wrong == 0 || world.rank() != 0) return EXIT_SUCCESS;
     std::cerr << "rondo-bench: " << wrong << " elements were wrong\n";
   } catch (const UsageError& error) {
-    return refuse(error, world.rank());
+    return refuse(kTool, error, world.rank());
   } catch (const std::exception& error) {
     std::cerr << "rondo-bench: rank " << world.rank() << ": " << error.what() << '\n';
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
@@ -100,7 +84,7 @@ int main(int argc, char** argv) {
   try {
     return rondo::bench::run(argc, argv);
   } catch (const rondo::bench::UsageError& error) {
-    return rondo::bench::refuse(error, rondo::bench::local_rank());
+    return rondo::bench::refuse(rondo::bench::kTool, error, rondo::bench::local_rank());
   } catch (const std::exception& error) {
     std::cerr << "rondo-bench: " << error.what() << '\n';
     return EXIT_FAILURE;

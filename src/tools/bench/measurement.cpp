@@ -1,6 +1,7 @@
 #include "tools/bench/measurement.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "tools/bench/operation.h"
 #include "tools/bench/sampler.h"
@@ -21,9 +22,22 @@ Measurement Bench::measure(const Point& point, uint64_t seed) const {
   const Collective& collective = *point.collective;
   Pattern pattern(*options.type, collective.is(kReduces) ? options.op : nullptr,
                   collective.is(kLocal) ? 2 : world.ranks(), seed);
-  Operation operation(point, options, world, buffers);
-  const Layout& layout = operation.layout();
-  std::function<void()> call = [&] { operation.run(); };
+  std::deque<Operation> operations;
+  for (const Buffers& buffers : buffer_sets)
+    operations.emplace_back(point, options, world, buffers);
+  const Layout& layout = operations.front().layout();
+  size_t turn = 0;
+  const auto next = [&]() -> Operation& {
+    if (++turn == operations.size()) turn = 0;
+    return operations[turn];
+  };
+  const auto prepare = [&] {
+    for (const Buffers& buffers : buffer_sets) buffers.prepare(layout, pattern);
+  };
+  std::function<void()> call = [&] {
+    if (options.after_kernel) gpu->run_empty_kernel();
+    next().run();
+  };
 
   const Schedule timed = {options.most_iterations, options.seconds_per_point,
                           collective.is(kRunsAhead), options.residency == Residency::kHost};
@@ -32,25 +46,29 @@ Measurement Bench::measure(const Point& point, uint64_t seed) const {
   warmup.seconds *= kWarmupShare;
 
   const Sampler sampler(world.control(), counters);
-  buffers.prepare(layout, pattern);
+  Measurement result;
+  prepare();
+  result.first_seconds = sampler.time_once([&] { next().run(); });
+  // Each set is mapped before the warm-up, however short that is.
+  for (size_t set = 1; set < operations.size(); ++set) call();
   sampler.measure(call, warmup);
   const Timing timing = sampler.measure(call, timed);
 
-  Measurement result;
   result.seconds = timing.seconds;
   result.calls = timing.calls;
   result.activity = counters.summarise(timing.counts, world.control());
   if (options.overlap_tests != Options::kNoOverlap) {
-    call = [&] { operation.run_while_computing(timing.seconds, options.overlap_tests); };
+    call = [&] { next().run_while_computing(timing.seconds, options.overlap_tests); };
     const double exposed = sampler.measure(call, timed).seconds - timing.seconds;
     result.overlap = std::clamp(1 - exposed / timing.seconds, 0.0, 1.0);
   }
 
   // A call of its own, so that an earlier call's result cannot pass for it. It comes last, so that
   // it takes the path that was timed.
-  buffers.prepare(layout, pattern);
-  call();
-  result.wrong = sum_over_ranks(buffers.count_wrong(layout, pattern), world.control());
+  prepare();
+  for (size_t set = 0; set < operations.size(); ++set) call();
+  for (const Buffers& buffers : buffer_sets) result.wrong += buffers.count_wrong(layout, pattern);
+  result.wrong = sum_over_ranks(result.wrong, world.control());
   result.least_bytes =
       sum_over_ranks(layout.elements_moved(), world.control()) * options.type->size;
   result.wire = measure_wire_limit(point, options, world, sampler);

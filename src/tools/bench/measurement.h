@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/span.h"
 #include "tools/bench/buffers.h"
 #include "tools/bench/counters.h"
 #include "tools/bench/point.h"
@@ -14,6 +15,7 @@ namespace rondo::bench {
 // The same on every rank.
 struct Measurement {
   double seconds = 0;
+  double first_seconds = 0;  // Of the slowest rank, in a call before any other of this point.
   size_t calls = 0;
   uint64_t wrong = 0;        // Elements, over all ranks.
   uint64_t least_bytes = 0;  // Each input read once and each output written once, over all ranks.
@@ -25,7 +27,8 @@ struct Measurement {
 struct Bench {
   const Options& options;
   const World& world;
-  const Buffers& buffers;
+  const Gpu* gpu;  // null for host buffers
+  Span<const Buffers> buffer_sets;
   const Counters& counters;
 
   // Collective. Points with different seeds have different data.

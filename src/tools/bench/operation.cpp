@@ -31,7 +31,7 @@ Operation::Operation(const Point& point, const Options& options, const World& wo
   arguments_.root = point.shape.root;
   arguments_.type = options.type->handle;
   arguments_.op = options.op->handle;
-  arguments_.comm = collective_.is(kOnGrid) ? world.grid() : MPI_COMM_WORLD;
+  arguments_.comm = collective_.is(kOnGrid) ? world.grid() : world.measured();
   if (collective_.is(kSubarrays)) {
     describe_subarrays(point.shape);
   } else {

@@ -85,6 +85,10 @@ const std::vector<Flag<Draft>>& flags() {
        [](Draft& d, const char* text) { d.root = parse_integer(text, 0, INT_MAX); }},
       {"in-place", 'i', "", "use MPI_IN_PLACE wherever MPI allows it",
        [](Draft& d, const char*) { d.in_place = true; }},
+      {"rotate", 0, "N", "take N sets of buffers in turn, so that caches do not help (1)",
+       [](Draft& d, const char* text) { d.buffer_sets = parse_count(text, 1, 1024); }},
+      {"after-kernel", 0, "", "time an empty kernel, the wait for it and the call together",
+       [](Draft& d, const char*) { d.after_kernel = true; }},
       {"time", 't', "SECONDS", "time to spend on the timed calls of each row (0.1)",
        [](Draft& d, const char* text) { d.seconds_per_point = parse_positive(text, 3600, "a number of seconds"); }},
       {"iterations", 'n', "N", "most timed calls for each row (1000000)",
@@ -147,6 +151,10 @@ void check_consistency(const Draft& draft) {
                   {"collectives", "sizes", "min-bytes", "max-bytes", "step-factor", "in-place"});
   if (draft.residency == Residency::kHost && draft.allocator != Allocator::kMalloc) {
     throw UsageError("--allocator is for GPU memory, and --buffers host uses none");
+  }
+  forbid_together(draft, "after-kernel", {"overlap"});
+  if (draft.residency == Residency::kHost && draft.after_kernel) {
+    throw UsageError("--after-kernel needs a GPU, and --buffers host uses none");
   }
   if (draft.sizes.empty()) throw UsageError("--min-bytes is larger than --max-bytes");
 

@@ -35,6 +35,8 @@ struct Options {
   bool in_place = false;
   Residency residency = Residency::kDevice;
   Allocator allocator = Allocator::kMalloc;
+  size_t buffer_sets = 1;
+  bool after_kernel = false;
   size_t most_iterations = 1000000;
   size_t most_warmups = 50;
   double seconds_per_point = 0.1;

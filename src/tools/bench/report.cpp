@@ -99,6 +99,9 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"gpus", 0, std::to_string(hardware_.gpus)},
       {"gpu", 0, hardware_.gpu_name},
       {"mpi", 0, hardware_.mpi_name},
+      {"first_us", 0, fixed(measurement.first_seconds * kMicroseconds, 3)},
+      {"rotate", 0, std::to_string(options_.buffer_sets)},
+      {"after_kernel", 0, options_.after_kernel ? "1" : "0"},
   };
 }
 
@@ -126,6 +129,8 @@ void Report::print_heading(const Point& first) const {
                  ? " (" + std::string(name_of(options_.allocator)) + "), "
                  : ", ")
          << options_.type->name << ' ' << options_.op->name << ", root " << options_.root
+         << (options_.buffer_sets > 1 ? ", rotating" : "")
+         << (options_.after_kernel ? ", after a kernel" : "")
          << (options_.in_place ? ", in place\n" : "\n");
     if (hardware_.gpus > 0) {
       out_ << "# " << hardware_.gpus << " x " << hardware_.gpu_name << ", launch floor "

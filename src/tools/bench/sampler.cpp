@@ -83,6 +83,13 @@ double Sampler::time_batch(const std::function<void()>& call, size_t calls,
   return seconds / static_cast<double>(calls);
 }
 
+double Sampler::time_once(const std::function<void()>& call) const {
+  barrier();
+  const double start = seconds_now();
+  call();
+  return largest_of_all_ranks(seconds_now() - start);
+}
+
 // Made of messages, so that it is the same whichever collectives are being compared, and does not
 // show in their counters.
 void Sampler::barrier() const {

@@ -38,6 +38,8 @@ class Sampler {
   Sampler(MPI_Comm control, const Counters& counters) : control_(control), counters_(counters) {}
 
   Timing measure(const std::function<void()>& call, const Schedule& schedule) const;
+  // The slowest rank's seconds, from a barrier on.
+  double time_once(const std::function<void()>& call) const;
 
  private:
   double time_batch(const std::function<void()>& call, size_t calls, bool with_barriers) const;

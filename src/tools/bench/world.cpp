@@ -40,7 +40,13 @@ World::World(const Options& options) {
 
 World::~World() {
   if (grid_ != MPI_COMM_NULL) MPI_Comm_free(&grid_);
+  if (measured_ != MPI_COMM_WORLD) MPI_Comm_free(&measured_);
   MPI_Comm_free(&control_);
+}
+
+void World::renew_measured() {
+  if (measured_ != MPI_COMM_WORLD) MPI_Comm_free(&measured_);
+  MPI_Comm_dup(control_, &measured_);
 }
 
 void World::find_nodes() {
@@ -84,7 +90,7 @@ Hardware World::survey(const Gpu* gpu, size_t copy_size) const {
   MPI_Allgather(own.data(), sizeof own, MPI_CHAR, all.data(), sizeof own, MPI_CHAR, control_);
   hardware.gpus = static_cast<int>(std::set<Gpu::Uuid>(all.begin(), all.end()).size());
   hardware.gpu_name = gpu->name();
-  if (rank_ == 0) {
+  if (rank_ == 0 && copy_size != 0) {
     // The copies come first because they bring an idle GPU's clocks up.
     hardware.copy_rate = gpu->measure_copy_rate(copy_size);
     hardware.launch_floor = gpu->measure_launch_floor();

@@ -39,11 +39,16 @@ class World {
   // communicator, so calls on host buffers must stay off the one that is being measured.
   MPI_Comm control() const { return control_; }
 
+  // MPI_COMM_WORLD, until a fresh duplicate takes its place. That is collective.
+  MPI_Comm measured() const { return measured_; }
+  void renew_measured();
+
   // A periodic Cartesian grid, if a neighbourhood collective was asked for.
   MPI_Comm grid() const { return grid_; }
   const std::vector<int>& neighbours() const { return neighbours_; }
 
   // Collective. Rank 0 measures its GPU while the others leave theirs idle; only it gets the rates.
+  // With a size of 0 nothing is measured.
   Hardware survey(const Gpu* gpu, size_t copy_size) const;
 
  private:
@@ -53,6 +58,7 @@ class World {
   int rank_ = 0;
   int ranks_ = 0;
   MPI_Comm control_ = MPI_COMM_NULL;
+  MPI_Comm measured_ = MPI_COMM_WORLD;
   MPI_Comm grid_ = MPI_COMM_NULL;
   std::vector<int> neighbours_;
   std::vector<std::vector<int>> nodes_;

@@ -40,39 +40,50 @@ void print_plan(std::ostream& out, const Options& options, Span<const int> local
   print_stages(out, plan, locals, options.stages);
 }
 
+bool is_ordered(const Options& options) {
+  return options.reproducible && traits_of(options.collective).reduces();
+}
+
+plan::Preferences preferences_of(const Options& options) {
+  return {options.algorithm, 0, options.tuned};
+}
+
 void print_staged(std::ostream& out, Fallback reason) {
   print_table(out, {{"path", std::string("staged: ") + text_of(reason).cause}});
 }
 
 void explain_inside_node(std::ostream& out, const Options& options, const plan::Example& example,
                          const plan::NodeMap& nodes) {
-  const plan::CallShape call{traits_of(options.collective).pattern, options.root,
-                             example.shapes_of(nodes.order())};
+  plan::CallShape call{traits_of(options.collective).pattern, options.root,
+                       example.shapes_of(nodes.order())};
+  call.ordered = is_ordered(options);
   std::vector<int> gpu_of_rank;
   for (const int rank : nodes.order()) gpu_of_rank.push_back(rank % options.gpus_per_node);
   plan::Topology topology;
   topology.assign(gpu_of_rank);
-  const bool may_force = options.algorithm < Algorithm::kDirect;
-  const plan::Selection selection =
-      plan::select(call, topology, may_force ? options.algorithm : Algorithm::kAuto);
+  const plan::Selection selection = plan::select(call, topology, preferences_of(options));
   if (selection.declined != Fallback::kNone) return print_staged(out, selection.declined);
   print_table(out,
               {{"path", "kernels, over CUDA IPC"}, {"algorithm", name_of(selection.algorithm)}});
   print_plan(out, options, nodes.order(), [&](plan::Plan& plan) {
-    plan::build(call, topology, selection.algorithm, 0, options.rank, plan);
+    plan::build(call, topology, selection.algorithm, selection.chunk_size, options.rank, plan);
   });
 }
 
 void explain_over_network(std::ostream& out, const Options& options, const plan::Example& example,
                           const plan::NodeMap& nested) {
-  const bool flat = options.flat || plan::needs_flat_layout(options.collective, nested);
+  const bool flat =
+      options.flat || plan::needs_flat_layout(options.collective, nested, is_ordered(options));
   const plan::NodeMap nodes = flat ? nested.flattened() : nested;
-  const plan::Job job = example.job(nodes, flat, 0);
+  plan::Job job = example.job(nodes, flat, 0);
+  job.ordered = is_ordered(options);
   if (parameters.too_small_for_network(job.volume, nested.most_on_a_node()) &&
       options.algorithm == Algorithm::kAuto) {
     return print_staged(out, Fallback::k_nodes);
   }
-  const Algorithm algorithm = plan::select(job, options.algorithm);
+  const plan::Selection selection = plan::select(job, preferences_of(options));
+  const Algorithm algorithm = selection.algorithm;
+  job.chunk_bytes = selection.chunk_size;
   print_table(out, {{"path", "kernels, over UCX"},
                     {"layout", flat ? "flat: each rank sends its own data"
                                     : "nested: ranks work for their node, over CUDA IPC"},

@@ -8,6 +8,7 @@
 #include "tools/info/hardware.h"
 #include "tools/info/rules.h"
 #include "tools/values.h"
+#include "tuning/file.h"
 
 namespace rondo::info {
 namespace {
@@ -18,6 +19,10 @@ int run(const Options& options) {
     case Options::Action::kVersion: std::cout << "rondo-info " PACKAGE_VERSION "\n"; break;
     case Options::Action::kCheck: return check_installation(std::cout) ? 0 : 1;
     case Options::Action::kExplain: explain(std::cout, options); break;
+    case Options::Action::kRules:
+      std::cout << tuning::heading() << tuning::text_of(options.tuned) << "\n# Built in:\n"
+                << tuning::text_of(plan::built_in_rules());
+      break;
     case Options::Action::kDescribe:
       for (const auto print : {print_build, print_hardware, print_ucx}) {
         print(std::cout);

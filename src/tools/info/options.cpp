@@ -1,6 +1,7 @@
 #include "tools/info/options.h"
 
 #include "tools/flags.h"
+#include "tuning/file.h"
 
 namespace rondo::info {
 namespace {
@@ -35,6 +36,10 @@ const std::vector<tools::Flag<Options>>& flags() {
   static const std::vector<tools::Flag<Options>> table = {
       {"check", 0, "", "diagnose the installation, alone or as the ranks of a job",
        [](Options& o, const char*) { o.action = Action::kCheck; }},
+      {"rules", 0, "", "print the rules that choose algorithms, as a tuning file",
+       [](Options& o, const char*) { o.action = Action::kRules; }},
+      {"tuning-file", 0, "FILE", "put its rules first, for --rules and --explain",
+       [](Options& o, const char* text) { o.tuned = tuning::load(text); }},
       {"explain", 0, "", "show the algorithm, plan and modelled time of a call",
        [](Options& o, const char*) { o.action = Action::kExplain; }},
       {"collective", 'c', "NAME", "any but those among neighbours (allreduce)",
@@ -55,6 +60,8 @@ const std::vector<tools::Flag<Options>>& flags() {
        [](Options& o, const char* text) { o.algorithm = tools::parse_name(text, algorithms()).value; }},
       {"flat", 0, "", "as when ranks cannot map each other's memory",
        [](Options& o, const char*) { o.flat = true; }},
+      {"reproducible", 0, "", "as under coll_rondo_reproducible",
+       [](Options& o, const char*) { o.reproducible = true; }},
       {"stages", 0, "N", "most stages to list (12)",
        [](Options& o, const char* text) { o.stages = static_cast<size_t>(parse_integer(text, 0, INT_MAX)); }},
       {"latency", 0, "US", "for the model: microseconds for a small message (2)",
@@ -75,11 +82,15 @@ const std::vector<tools::Flag<Options>>& flags() {
 Options parse_options(int argc, char** argv) {
   Options options;
   auto given = read_command_line(argc, argv, flags(), options);
-  if (given.erase("check") != 0 && given.count("explain") != 0) {
-    throw UsageError("--check cannot be combined with --explain");
+  std::string action;
+  for (const char* name : {"check", "rules", "explain"}) {
+    if (given.erase(name) == 0) continue;
+    if (!action.empty()) throw UsageError("--" + action + " cannot be combined with --" + name);
+    action = name;
   }
-  if ((options.action == Options::Action::kDescribe || options.action == Options::Action::kCheck) &&
-      !given.empty()) {
+  if (action == "rules") given.erase("tuning-file");
+  const bool informs = given.count("help") != 0 || given.count("version") != 0;
+  if (action != "explain" && !informs && !given.empty()) {
     throw UsageError("--" + std::string(*given.begin()) + " needs --explain");
   }
   if (options.nodes > kMostRanks / options.ranks_per_node) {
@@ -98,6 +109,7 @@ Options parse_options(int argc, char** argv) {
 std::string usage() {
   return "Usage: rondo-info\n"
          "       [mpirun ...] rondo-info --check\n"
+         "       rondo-info --rules [--tuning-file FILE]\n"
          "       rondo-info --explain [OPTION]...\n"
          "Describes this build of Rondo and this node, diagnoses the installation, or explains a\n"
          "call in any job.\n"

@@ -6,11 +6,12 @@
 #include "base/algorithm.h"
 #include "base/collective.h"
 #include "plan/network/cost.h"
+#include "plan/rules.h"
 
 namespace rondo::info {
 
 struct Options {
-  enum class Action { kDescribe, kCheck, kExplain, kHelp, kVersion };
+  enum class Action { kDescribe, kCheck, kExplain, kRules, kHelp, kVersion };
 
   Action action = Action::kDescribe;
   Collective collective = Collective::kAllreduce;
@@ -21,14 +22,16 @@ struct Options {
   int rank = 0;
   int root = 0;
   Algorithm algorithm = Algorithm::kAuto;
+  std::vector<plan::Rule> tuned;
   bool flat = false;
+  bool reproducible = false;
   size_t stages = 12;
   plan::Fabric fabric{2, 25, 12};
 
   int ranks() const { return nodes * ranks_per_node; }
 };
 
-// Throws tools::UsageError.
+// Throws tools::UsageError and tuning::BadFile.
 Options parse_options(int argc, char** argv);
 std::string usage();
 

@@ -1,14 +1,13 @@
 #include "tools/info/rules.h"
 
 #include "base/parameters.h"
-#include "plan/network/selection.h"
-#include "plan/selection.h"
+#include "plan/rules.h"
 #include "tools/info/text.h"
 
 namespace rondo::info {
 namespace {
 
-std::string limit_text(uint64_t bytes) { return bytes == UINT64_MAX ? "-" : bytes_text(bytes); }
+std::string limit_text(uint64_t bytes) { return bytes == 0 ? "-" : bytes_text(bytes); }
 
 const char* needs_of(Algorithm algorithm) {
   switch (algorithm) {
@@ -28,19 +27,20 @@ const char* needs_of(Algorithm algorithm) {
 void print_rules(std::ostream& out) {
   out << "Rules inside a node; the first that applies wins\n";
   std::vector<Row> rows = {{"collective", "up to", "algorithm", "needs"}};
-  for (const plan::Rule& rule : plan::rules()) {
-    rows.push_back({rule.allreduce ? "allreduce" : "all others", limit_text(rule.up_to_bytes),
-                    name_of(rule.algorithm), needs_of(rule.algorithm)});
+  for (const plan::Rule& rule : plan::built_in_rules()) {
+    if (uses_network(rule.algorithm)) continue;
+    rows.push_back({name_of(rule.family), limit_text(rule.up_to), name_of(rule.algorithm),
+                    needs_of(rule.algorithm)});
   }
   print_table(out, rows);
 
   out << "\nRules over UCX; by default, calls below " << bytes_text(parameters.network_min_size)
       << " / ranks per node are staged\n";
   rows = {{"collective", "up to", "per node", "algorithm", "needs"}};
-  for (const plan::NetworkRule& rule : plan::network_rules()) {
-    rows.push_back({name_of(rule.family), limit_text(rule.up_to_volume),
-                    limit_text(rule.up_to_volume_per_node), name_of(rule.algorithm),
-                    needs_of(rule.algorithm)});
+  for (const plan::Rule& rule : plan::built_in_rules()) {
+    if (!uses_network(rule.algorithm)) continue;
+    rows.push_back({name_of(rule.family), limit_text(rule.up_to), limit_text(rule.up_to_per_node),
+                    name_of(rule.algorithm), needs_of(rule.algorithm)});
   }
   print_table(out, rows);
 }

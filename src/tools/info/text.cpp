@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iomanip>
-#include <iterator>
 #include <sstream>
 
 namespace rondo::info {
@@ -21,13 +20,6 @@ void print_table(std::ostream& out, const std::vector<Row>& rows) {
     }
     out << line.erase(line.find_last_not_of(' ') + 1) << '\n';
   }
-}
-
-std::string bytes_text(uint64_t bytes) {
-  static constexpr const char* kUnits[] = {" B", " KiB", " MiB", " GiB", " TiB"};
-  size_t unit = 0;
-  for (; bytes != 0 && bytes % 1024 == 0 && unit + 1 < std::size(kUnits); ++unit) bytes /= 1024;
-  return std::to_string(bytes) + kUnits[unit];
 }
 
 std::string decimal_text(double number) {

@@ -6,15 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "base/size_text.h"
+
 namespace rondo::info {
 
 using Row = std::vector<std::string>;
 
 // Indents the rows and aligns their columns.
 void print_table(std::ostream& out, const std::vector<Row>& rows);
-
-// In the largest unit that holds the number exactly: "48 KiB", "1025 B".
-std::string bytes_text(uint64_t bytes);
 
 // "12.5"
 std::string decimal_text(double number);

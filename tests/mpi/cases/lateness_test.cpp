@@ -45,6 +45,25 @@ TEST(Fresh, ALateRankOfAProgramWithoutCudaGoesUnremarked) {
   EXPECT_EQ(ranks, world_size());
 }
 
+// profile.sh reads what the report and a profiler say of these.
+TEST(Profiled, CallsInEachFormOneOfThemLateAndOneStaged) {
+  const Communicator communicator = Communicator::everyone();
+  const auto run = [&](const char* name, Form form, const char* element, bool late = false) {
+    Call call(name, form, 1000);
+    call.element = &element_named(element);
+    Trial trial(call, communicator);
+    if (late && world_rank() == 1) std::this_thread::sleep_for(std::chrono::seconds(2));
+    EXPECT_EQ(trial.attempt(), MPI_SUCCESS);
+    trial.verify();
+  };
+  run("Allreduce", Form::kBlocking, "MPI_FLOAT");
+  run("Allreduce", Form::kBlocking, "MPI_FLOAT", true);
+  run("Allreduce", Form::kBlocking, "MPI_LONG_DOUBLE");
+  run("Allgather", Form::kNonblocking, "MPI_DOUBLE");
+  run("Bcast", Form::kPersistent, "MPI_FLOAT");
+  run("Reduce_local", Form::kBlocking, "MPI_FLOAT");
+}
+
 // The script expects the job to end.
 TEST(Absent, RankZeroNeverArrives) {
   const Communicator communicator = Communicator::everyone();

@@ -1,0 +1,54 @@
+// Follows a call through its stages, for NVTX and for the report. With no profiler and no report,
+// each step is one branch.
+#pragma once
+
+#include "base/profile.h"
+#include "engine/call.h"
+
+namespace rondo::engine {
+
+enum class Stage : uint8_t { kAwaitStream, kAwaitRanks, kPlan, kTransfer, kThroughHost };
+
+class Trace {
+ public:
+  // Due once, before any call.
+  static void set_up();
+
+  Trace() = default;
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+  ~Trace() { end(); }
+
+  void begin(const Call& call, Stage stage) {
+    if (wanted) open(call, stage);
+  }
+  void enter(Stage stage) {
+    if (active() && stage != stage_) change(stage);
+  }
+  void end() {
+    if (active()) close();
+  }
+
+  bool active() const { return call_ != nullptr; }
+  // Only a call that took some path is in the report.
+  void took(std::string path) { path_ = std::move(path); }
+
+ private:
+  void open(const Call& call, Stage stage);
+  void change(Stage stage);
+  void close();
+  void start_stage(Stage stage);
+  void end_stage();
+
+  static inline bool wanted = false;
+
+  const Call* call_ = nullptr;
+  Stage stage_ = Stage::kPlan;
+  Clock::time_point since_;
+  Times times_;
+  std::string path_;
+  uint64_t call_range_ = 0;
+  uint64_t stage_range_ = 0;
+};
+
+}  // namespace rondo::engine

@@ -1,0 +1,63 @@
+#include "plan/rules.h"
+
+#include <algorithm>
+
+namespace rondo::plan {
+namespace {
+
+constexpr uint64_t kAnySize = 0;
+constexpr uint64_t kKiB = 1024;
+
+// Family, algorithm, up to, up to per node.
+constexpr Rule kBuiltIn[] = {
+    // Ring and tree need few links, so they serve where not every GPU reaches every other.
+    {Family::kAllreduce, Algorithm::kFused},
+    {Family::kAllreduce, Algorithm::kOneShot, 32 * kKiB},
+    {Family::kAllreduce, Algorithm::kTwoShot},
+    {Family::kAllreduce, Algorithm::kTree, 1024 * kKiB},
+    {Family::kAllreduce, Algorithm::kRing},
+    {Family::kAllreduce, Algorithm::kTree},
+    {Family::kOther, Algorithm::kFused},
+    {Family::kOther, Algorithm::kDirect},
+
+    // Rings and chains send the least, but need enough data per node to fill their long pipelines.
+    {Family::kAllreduce, Algorithm::kDoubling, 512 * kKiB, 128 * kKiB},
+    {Family::kAllreduce, Algorithm::kDoubleTree, kAnySize, 128 * kKiB},
+    {Family::kAllreduce, Algorithm::kNodeRing},
+    {Family::kAllgather, Algorithm::kDoubling, kAnySize, 32 * kKiB},
+    {Family::kAllgather, Algorithm::kNodeRing},
+    {Family::kReduceScatter, Algorithm::kDoubleTree, kAnySize, 32 * kKiB},
+    {Family::kReduceScatter, Algorithm::kNodeRing},
+    {Family::kBcast, Algorithm::kNodeTree, kAnySize, 128 * kKiB},
+    {Family::kBcast, Algorithm::kChain},
+    {Family::kReduce, Algorithm::kNodeTree, kAnySize, 128 * kKiB},
+    {Family::kReduce, Algorithm::kChain},
+    {Family::kScan, Algorithm::kChain},
+    {Family::kAlltoall, Algorithm::kAggregated, kAnySize, 16 * kKiB},
+    {Family::kAlltoall, Algorithm::kPairwise},
+    {Family::kOther, Algorithm::kPairwise},
+};
+
+}  // namespace
+
+bool Rule::fits(const Demand& demand) const {
+  const auto within = [](uint64_t value, uint64_t limit) { return limit == 0 || value <= limit; };
+  const auto equals = [](uint64_t value, uint64_t wanted) {
+    return wanted == 0 || value == wanted;
+  };
+  return family == demand.family && uses_network(algorithm) == demand.over_network &&
+         demand.bytes >= from && within(demand.bytes, up_to) &&
+         within(demand.bytes / demand.nodes, up_to_per_node) && equals(demand.ranks, ranks) &&
+         equals(demand.gpus, gpus) && equals(demand.nodes, nodes);
+}
+
+Span<const Rule> built_in_rules() { return {kBuiltIn, std::size(kBuiltIn)}; }
+
+bool serves(Algorithm algorithm, Family family) {
+  return algorithm != Algorithm::kAuto &&
+         std::any_of(std::begin(kBuiltIn), std::end(kBuiltIn), [&](const Rule& rule) {
+           return rule.family == family && rule.algorithm == algorithm;
+         });
+}
+
+}  // namespace rondo::plan

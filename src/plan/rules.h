@@ -1,0 +1,70 @@
+// The rules that choose algorithms. A tuning file's come before the built-in ones, and the first
+// that fits a call, and whose algorithm applies to it, wins.
+#pragma once
+
+#include "base/algorithm.h"
+#include "base/error.h"
+#include "base/span.h"
+#include "plan/family.h"
+
+namespace rondo::plan {
+
+// What a rule may ask about a call; the same on every rank.
+struct Demand {
+  Family family;  // inside a node, only kAllreduce and kOther
+  bool over_network;
+  uint64_t bytes;
+  uint64_t ranks;
+  uint64_t gpus;  // only inside a node
+  uint64_t nodes;
+};
+
+// A number that is 0 sets no condition.
+struct Rule {
+  Family family = Family::kOther;
+  Algorithm algorithm = Algorithm::kAuto;
+  uint64_t up_to = 0;
+  uint64_t up_to_per_node = 0;
+  uint64_t from = 0;
+  uint64_t ranks = 0;
+  uint64_t gpus = 0;
+  uint64_t nodes = 0;
+  uint64_t chunk_size = 0;  // 0 leaves it to the algorithm
+
+  bool fits(const Demand& demand) const;
+};
+
+Span<const Rule> built_in_rules();
+// Whether a built-in rule pairs the two. No other pair can be planned.
+bool serves(Algorithm algorithm, Family family);
+
+// What the user wants in place of the built-in rules.
+struct Preferences {
+  Algorithm forced = Algorithm::kAuto;  // wherever it applies
+  uint64_t chunk_size = 0;
+  Span<const Rule> tuned{};
+};
+
+struct Selection {
+  Algorithm algorithm = Algorithm::kAuto;
+  uint64_t chunk_size = 0;
+  Fallback declined = Fallback::kNone;  // why no rule applies
+};
+
+// `applies` is asked about algorithms in the order of preference. With none, the result is kAuto.
+template <class Applies>
+Selection choose(const Demand& demand, const Preferences& preferences, const Applies& applies) {
+  const Rule forced{demand.family, preferences.forced};
+  const size_t forced_count = serves(forced.algorithm, forced.family) ? 1 : 0;
+  for (const Span<const Rule> rules :
+       {Span<const Rule>(&forced, forced_count), preferences.tuned, built_in_rules()}) {
+    for (const Rule& rule : rules) {
+      if (!rule.fits(demand) || !applies(rule.algorithm)) continue;
+      return {rule.algorithm,
+              preferences.chunk_size != 0 ? preferences.chunk_size : rule.chunk_size};
+    }
+  }
+  return {};
+}
+
+}  // namespace rondo::plan

@@ -1,0 +1,11 @@
+// Forces an algorithm through MPI_T, on the communicators that are created afterwards.
+#pragma once
+
+#include "base/algorithm.h"
+
+namespace rondo::tune {
+
+// MPI_T must be initialised. Throws if Rondo does not take the values.
+void force(Algorithm algorithm, uint64_t chunk_size);
+
+}  // namespace rondo::tune

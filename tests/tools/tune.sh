@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# rondo-tune writes rules, and jobs follow them. It needs several GPUs, so these are simulated.
+# shellcheck source=tests/tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+export RONDO_TEST_DRIVER=sim
+info=$RONDO_BUILD_DIR/src/tools/rondo-info
+file="$work/my \"site\" rules.toml"
+
+# tune RUN_MPI_OPTION...
+tune() {
+  "$top/tests/run-mpi" "$@" "$RONDO_BUILD_DIR/src/tools/rondo-tune" --output "$file" --time 0.001 \
+    --min-bytes 64K --max-bytes 256K "${collectives[@]}" | tee "$work/table"
+}
+winners() { awk '$4 == "us" { sub(",", "", $5); print $5 }' "$work/table" | paste -sd ' '; }
+# rule COLLECTIVE ALGORITHM [LINE...]
+rule() { printf '%s\n' '[[rule]]' "collective = '$1'" "algorithm = '$2'" "${@:3}"; }
+
+collectives=()
+refuses "ranks on one GPU have one algorithm" tune -n 2 --gpus 1
+refuses "Rondo is not loaded" tune -n 2 --gpus 2 --without-rondo
+[[ ! -e $file ]] || fail "a refused run left a file"
+
+tune -n 2 --gpus 2 2>"$work/progress"
+expect "last step" "$(tail -n 1 "$work/progress")" "[7/7] allreduce: tree, chunks of 128 KiB"
+run_bench -n 2 --gpus 2 --mca coll_rondo_tuning_file "$file" -- --sizes 64K,256K
+expect "algorithms" "$(column algorithm)" "$(winners)"
+
+printf '# no line feed after my note' >>"$file"
+cp "$file" "$work/before"
+refuses "already has rules for allreduce" tune -n 2 --gpus 2
+tune -n 3 --gpus 3
+cmp -n "$(wc -c <"$work/before")" "$file" "$work/before" || fail "the earlier text changed"
+"$info" --rules --tuning-file "$file" >"$work/rules"
+expect "shapes" "$(grep '^gpus' "$work/rules" | uniq | xargs)" "gpus = 2 gpus = 3"
+
+# None of these is what the built-in rules choose.
+{
+  echo 'version = 1'
+  rule allreduce ring 'ranks = 2' 'up_to = "4K"'
+  rule allreduce tree 'gpus = 2' 'from = "1M"'
+  rule bcast chain 'nodes = 2'
+} >"$file"
+run_bench -n 2 --gpus 2 --mca coll_rondo_tuning_file "$file" -- --sizes 4K,8K,1M
+expect "by hand" "$(column algorithm wrong)" "ring:0 one_shot:0 tree:0"
+run_bench -n 2 --mca coll_rondo_test_nodes 2 --mca coll_rondo_strict 1 \
+  --mca coll_rondo_tuning_file "$file" -- --collectives bcast,reduce --sizes 4K
+expect "by hand, between nodes" "$(column algorithm wrong)" "chain:0 node_tree:0"
+rule allreduce tree 'chunk_size = "4K"' >>"$file"
+"$info" --explain --ranks 2 --size 64K --tuning-file "$file" >"$work/plan"
+grep -q 'reduce 4 KiB' "$work/plan" || fail "--explain does not use the file's chunk size"
+
+# job_says MESSAGE FILE_OF_RANK_1
+job_says() {
+  if run_bench -n 2 --gpus 2 --mca coll_rondo_tuning_file "$work/rules" --wrap \
+    "$top/tests/mpi/on-rank 1 OMPI_MCA_coll_rondo_tuning_file=$2" -- --sizes 8 2>"$work/errors"; then
+    fail "the job ran with $2"
+  fi
+  grep -qE "^rondo: $1" "$work/errors" || fail "wanted '$1', but it said: $(<"$work/errors")"
+}
+cp "$file" "$work/other"
+job_says 'rank 0 has coll_rondo_tuning_file=rules#[0-9]+, but rank 1 has' "$work/other"
+echo 'ranks = many' >>"$work/other"
+job_says "coll_rondo_tuning_file: .*/other:$(wc -l <"$work/other"): not valid TOML" "$work/other"
+job_says 'coll_rondo_tuning_file: .*/none: No such file' "$work/none"
+sed 's/$/ # the same rules\r/' "$work/rules" >"$work/other"
+run_bench -n 2 --gpus 2 --mca coll_rondo_tuning_file "$work/rules" --wrap \
+  "$top/tests/mpi/on-rank 1 OMPI_MCA_coll_rondo_tuning_file=$work/other" -- --sizes 8
+
+if "$top/tests/run-mpi" --can-simulate-nodes; then
+  file=$work/nodes.toml collectives=(--collectives 'bcast,alltoall')
+  launch=(--nodes '2,2' --mca coll_rondo_network_min_size 0)
+  tune "${launch[@]}"
+  run_bench "${launch[@]}" --mca coll_rondo_tuning_file "$file" -- "${collectives[@]}" \
+    --sizes 64K,256K --no-wire
+  expect "algorithms between nodes" "$(column algorithm)" "$(winners)"
+fi
