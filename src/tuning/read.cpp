@@ -60,9 +60,12 @@ uint64_t number_of(const toml::node& node, const Field& field) {
   std::optional<uint64_t> number = node.is_integer() ? node.value<uint64_t>() : std::nullopt;
   if (field.is_size && node.is_string()) number = read_size(node.ref<std::string>());
   if (number && *number >= field.least && *number <= kLargestSize) return *number;
-  reject(node, field.name + (field.is_size ? " must be a size from " + bytes_text(field.least) +
+  const std::string wanted = field.is_size ? "a size from " + bytes_text(field.least) +
                                                  " to 1024 GiB, such as 4096 or \"64 KiB\""
-                                           : std::string(" must be a whole number above 0")));
+                                           : "a whole number above 0";
+  const std::string found =
+      node.is_string() ? ", not the text " + shown(node.ref<std::string>()) : "";
+  reject(node, field.name + (" must be " + wanted + found));
 }
 
 void check_keys(const toml::table& table, const std::vector<std::string_view>& known) {
@@ -108,6 +111,7 @@ void check_version(const toml::table& file) {
   const std::string line = "version = " + std::to_string(kVersion);
   if (version == nullptr) throw Fault{1, "there is no version; put " + line + " before any rule"};
   if (version->value_exact<int64_t>() == kVersion) return;
+  if (!version->is_integer()) reject(*version, "version must be a whole number, with no quotes");
   reject(*version, "this release of Rondo reads only files with " + line);
 }
 

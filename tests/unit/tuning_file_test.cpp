@@ -71,6 +71,8 @@ TEST(TuningFile, NamesTheLineAndCauseOfAFault) {
       {"version = 1\n[[rule]]\ncollective = \"\\u001b[2J\"", "f:3: collective is \"?[2J\""},
       {kFile + "Ranks = 4", "f:5: unknown key \"Ranks\"; valid keys here: collective, algorithm,"},
       {kFile + "ranks = 0", "f:5: ranks must be a whole number above 0"},
+      {kFile + "ranks = '4'", "f:5: ranks must be a whole number above 0, not the text \"4\""},
+      {"version = '1'", "f:1: version must be a whole number, with no quotes"},
       {kFile + "ranks = -4", "f:5: ranks must be"},
       {kFile + "ranks = true", "f:5: ranks must be"},
       {kFile + "up_to = '1.5M'", "f:5: up_to must be a size from 1 B to 1024 GiB"},
