@@ -40,7 +40,7 @@ COLUMNS = (
     "contender,status,mps,run,collective,form,buffers,allocator,ranks,nodes,size,bytes,count,"
     "type,op,root,in_place,calls,time_us,algbw_gbs,busbw_gbs,wrong,x_floor,least_bytes,"
     "copy_pct,plan_pct,wire_bytes,wire_us,wire_pct,path,algorithm,floor_us,copy_gbs,gpus,gpu,mpi,"
-    "first_us,rotate,after_kernel"
+    "first_us,rotate,after_kernel,offsets"
 )
 
 # UCX is Open MPI's quickest way to move device buffers, but it is chosen only on some networks.
@@ -215,6 +215,7 @@ def bench_command(args: argparse.Namespace) -> list[str]:
     command = [args.bench, "--csv", "--sizes", ",".join(map(str, args.sizes))]
     command += ["--type", args.type, "--op", args.op, "--time", str(args.time)]
     command += ["--allocator", args.allocator, "--rotate", str(args.rotate)]
+    command += ["--offsets", args.offsets]
     command += ["--after-kernel"] if args.after_kernel else []
     return command + (["--in-place"] if args.in_place else [])
 
@@ -372,6 +373,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--allocator", default="malloc", help="as for rondo-bench")
     add("--type", default="float", help="as for rondo-bench")
     add("--op", default="sum", help="as for rondo-bench")
+    add("--offsets", default="0", help="as for rondo-bench")
     add("--in-place", action="store_true", help="as for rondo-bench")
     add("--time", type=seconds, default=0.05, help="seconds of timed calls for each point")
     add("--rotate", type=count, default=1, help="sets of buffers to take in turn")

@@ -59,13 +59,19 @@ def main() -> int:
         comm.Bcast(weights.detach(), root=0)
 
     share = slice(comm.rank * SAMPLES_PER_RANK, (comm.rank + 1) * SAMPLES_PER_RANK)
-    train(model, inputs[:, share].to(gpu), targets[:, share].to(gpu), comm)
+    own_inputs, own_targets = inputs[:, share].to(gpu), targets[:, share].to(gpu)
+    # The first step loads PyTorch's kernels, and is not timed.
+    train(model, own_inputs[:1], own_targets[:1], comm)
+    start = MPI.Wtime()
+    train(model, own_inputs[1:], own_targets[1:], comm)
+    torch.cuda.synchronize()
+    step_us = (MPI.Wtime() - start) / (STEPS - 1) * 1e6
     train(reference, inputs, targets, None)
 
     pairs = zip(model.parameters(), reference.parameters())
     wrong = comm.allreduce(sum(int((~found.cpu().isclose(known)).sum()) for found, known in pairs))
     if comm.rank == 0:
-        print(f"Trained for {STEPS} steps over {comm.size} ranks: {wrong} weights wrong")
+        print(f"{STEPS} steps over {comm.size} ranks, {step_us:.0f} us each: {wrong} weights wrong")
     return 0 if wrong == 0 else 1
 
 

@@ -19,6 +19,16 @@ for allocator in async virtual managed; do
   expect "$allocator" "$(column allocator path wrong)" "$allocator:kernel:0"
 done
 
+run_bench -n 3 --gpus 1 -- --sizes 64K --offsets 1,2 --type double_int --op minloc
+expect "double_int" "$(column offsets count path wrong)" "1 2:4096:kernel:0"
+
+if ((OMPI_MAJOR >= 5)); then
+  run_bench -n 3 --gpus 1 -- --sizes 64K --offsets 1,2,3 --type half
+  expect "half" "$(column count path wrong)" "32768:kernel:0"
+else
+  refuses "this Open MPI has no half" "$top/tests/run-mpi" -n 2 "$bench" --type half
+fi
+
 run_bench -n 2 --gpus 1 --mca coll_rondo_report 1 -- --sizes 4K --rotate 3 --after-kernel \
   --forms blocking,persistent 2>"$work/report"
 expect "rotating" "$(column rotate after_kernel path wrong)" "3:1:kernel:0 3:1:kernel:0"

@@ -10,3 +10,7 @@ for buffers in host staged; do
   fi
   expect "$buffers" "$(column collective wrong)" "allreduce:3 bcast:20000 reduce:0"
 done
+
+run_bench -n 3 --without-rondo --env "LD_PRELOAD=$faulty_mpi" -- --buffers host \
+  --collectives alltoall --sizes 4K --offsets 1,2 || true
+expect "ranks 0 and 2, which have the first offset" "$(column wrong)" 2

@@ -1,7 +1,8 @@
-/* Preloaded into rondo-bench, this makes four collectives fail on floats, each in its own way. The
+/* Preloaded into rondo-bench, this makes five collectives fail on floats, each in its own way. The
  * benchmark's bookkeeping uses other types. */
 
 #include <mpi.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,6 +19,16 @@ int MPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm com
   static int calls = 0;
   if (type == MPI_FLOAT && ++calls > 1) return MPI_SUCCESS;
   return PMPI_Bcast(buffer, count, type, root, comm);
+}
+
+/* The first element is wrong where both buffers are one float past a multiple of 16 bytes. */
+int MPI_Alltoall(const void* send, int send_count, MPI_Datatype send_type, void* receive, int count,
+                 MPI_Datatype type, MPI_Comm comm) {
+  const int status = PMPI_Alltoall(send, send_count, send_type, receive, count, type, comm);
+  if (type == MPI_FLOAT && (uintptr_t)send % 16 == 4 && (uintptr_t)receive % 16 == 4) {
+    ((float*)receive)[0] = -1;
+  }
+  return status;
 }
 
 /* It crashes on more than two elements. */

@@ -11,7 +11,6 @@ namespace rondo::bench {
 namespace {
 
 constexpr size_t kWindowElements = 256 * kPeriod;
-constexpr int kPoison = 0xff;  // A NaN or a negative number, and no datum is either.
 
 Memory allocate_host(size_t bytes) {
   constexpr size_t kPage = 4096;
@@ -39,14 +38,17 @@ size_t count_differences(const std::byte* found, const std::byte* expected, size
 
 }  // namespace
 
-Buffers::Buffers(const Options& options, const Gpu* gpu, size_t bytes)
+Buffers::Buffers(const Options& options, const Gpu* gpu, size_t bytes, int rank)
     : gpu_(gpu), element_size_(options.type->size) {
-  if (options.residency == Residency::kHost) {
-    data_ = {allocate_host(bytes), allocate_host(bytes)};
-    return;
-  }
-  data_ = {gpu->allocate_device(bytes, options.allocator),
-           gpu->allocate_device(bytes, options.allocator)};
+  const std::vector<size_t>& offsets = options.offsets;
+  const size_t offset = offsets[static_cast<size_t>(rank) % offsets.size()] * element_size_;
+  const auto allocate = [&] {
+    return options.residency == Residency::kHost
+               ? allocate_host(offset + bytes)
+               : gpu->allocate_device(offset + bytes, options.allocator);
+  };
+  data_ = {allocate(), allocate(), offset};
+  if (options.residency == Residency::kHost) return;
   window_ = Gpu::allocate_pinned(std::min(bytes, kWindowElements * element_size_));
   if (options.residency == Residency::kStaged) {
     pinned_ = {Gpu::allocate_pinned(bytes), Gpu::allocate_pinned(bytes)};

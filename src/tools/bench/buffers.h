@@ -13,7 +13,7 @@ namespace rondo::bench {
 class Buffers {
  public:
   // `gpu` is null for host buffers. Each of the two buffers gets `bytes`.
-  Buffers(const Options& options, const Gpu* gpu, size_t bytes);
+  Buffers(const Options& options, const Gpu* gpu, size_t bytes, int rank);
 
   // The address to give MPI.
   std::byte* for_mpi(Side side) const;
@@ -32,8 +32,11 @@ class Buffers {
   struct Pair {
     Memory send;
     Memory receive;
+    size_t offset = 0;
 
-    std::byte* operator[](Side side) const { return (side == Side::kSend ? send : receive).get(); }
+    std::byte* operator[](Side side) const {
+      return (side == Side::kSend ? send : receive).get() + offset;
+    }
   };
 
   void copy(Direction direction, std::byte* to, const std::byte* from, size_t elements) const;

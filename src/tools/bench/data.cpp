@@ -1,6 +1,9 @@
 #include "tools/bench/data.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -13,8 +16,10 @@ void store_scalar(Value value, std::byte* element) {
   std::memcpy(element, &narrowed, sizeof narrowed);
 }
 
+// A pair's padding is the poison, so a result compares equal whether or not that was copied.
 template <class First, class Second>
 void store_both(Value value, std::byte* element) {
+  std::memset(element, kPoison, sizeof(std::pair<First, Second>));
   store_scalar<First>({value.first}, element);
   store_scalar<Second>({value.second}, element + sizeof(First));
 }
@@ -32,9 +37,29 @@ Type scalar_type(std::string_view name, MPI_Datatype handle) {
 
 template <class First, class Second>
 Type two_part_type(std::string_view name, MPI_Datatype handle, Family family) {
-  static_assert(sizeof(First) == sizeof(Second), "padding would spoil the comparison of bytes");
-  return {
-      name, handle, 2 * sizeof(First), family, largest_exact<First>(), store_both<First, Second>};
+  const size_t size = sizeof(std::pair<First, Second>);
+  return {name, handle, size, family, largest_exact<First>(), store_both<First, Second>};
+}
+
+constexpr int kHalfDigits = 11;
+
+// Only for what the benchmark uses: zero, and positive integers that are held exactly.
+void store_half(Value value, std::byte* element) {
+  constexpr int kBias = 15;
+  constexpr int kFractionBits = kHalfDigits - 1;
+  int64_t bits = 0;
+  if (value.first != 0) {
+    const int exponent = std::ilogb(value.first);
+    const int64_t fraction = (value.first << (kFractionBits - exponent)) % (1 << kFractionBits);
+    bits = (exponent + kBias) << kFractionBits | fraction;
+  }
+  store_scalar<uint16_t>({bits}, element);
+}
+
+// Some builds of Open MPI have the type, and no header that names it.
+Type half_type() {
+  auto* handle = static_cast<MPI_Datatype>(dlsym(RTLD_DEFAULT, "ompi_mpi_short_float"));
+  return {"half", handle, sizeof(uint16_t), kReal, (1 << kHalfDigits) - 1, store_half};
 }
 
 Value sum(Value a, Value b) { return {a.first + b.first, a.second + b.second}; }
@@ -76,14 +101,22 @@ const std::vector<Type>& types() {
       scalar_type<uint32_t>("uint32", MPI_UINT32_T),
       scalar_type<int64_t>("int64", MPI_INT64_T),
       scalar_type<uint64_t>("uint64", MPI_UINT64_T),
+      half_type(),
       scalar_type<float>("float", MPI_FLOAT),
       scalar_type<double>("double", MPI_DOUBLE),
       two_part_type<float, float>("float_complex", MPI_C_FLOAT_COMPLEX, kComplex),
       two_part_type<double, double>("double_complex", MPI_C_DOUBLE_COMPLEX, kComplex),
       two_part_type<float, int>("float_int", MPI_FLOAT_INT, kPair),
+      two_part_type<double, int>("double_int", MPI_DOUBLE_INT, kPair),
       two_part_type<int, int>("2int", MPI_2INT, kPair),
   };
   return table;
+}
+
+bool Type::exists() const {
+  int bytes = 0;
+  if (handle != nullptr) MPI_Type_size(handle, &bytes);
+  return bytes != 0;
 }
 
 const std::vector<Operator>& operators() {

@@ -18,6 +18,9 @@ namespace rondo::bench {
 // A prime, so that data shifted by a block of any usual size does not match itself.
 inline constexpr size_t kPeriod = 4093;
 
+// What outputs are filled with before a call: a NaN or a negative number, and no datum is either.
+inline constexpr int kPoison = 0xff;
+
 // One element of any type. `second` is the imaginary part of a complex number, or a pair's index.
 struct Value {
   int64_t first = 0;
@@ -30,10 +33,13 @@ enum Family : unsigned { kInteger = 1, kReal = 2, kComplex = 4, kPair = 8 };
 struct Type {
   std::string_view name;
   MPI_Datatype handle;
-  size_t size;
+  size_t size;  // With any padding.
   Family family;
   int64_t largest;  // Every integer up to this one is held exactly.
   void (*store)(Value value, std::byte* element);
+
+  // In this Open MPI, which must have been initialised.
+  bool exists() const;
 };
 
 // What keeps an operator's result in range and dependent on every rank.

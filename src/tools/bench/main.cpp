@@ -32,7 +32,9 @@ uint64_t run_points(const std::vector<Point>& points, const Options& options, co
   size_t largest = 0;
   for (const Point& point : points) largest = std::max(largest, point.bytes);
   std::vector<Buffers> buffer_sets;
-  while (buffer_sets.size() < options.buffer_sets) buffer_sets.emplace_back(options, gpu, largest);
+  while (buffer_sets.size() < options.buffer_sets) {
+    buffer_sets.emplace_back(options, gpu, largest, world.rank());
+  }
   const Counters counters;
   const Bench bench = {options, world, gpu, buffer_sets, counters};
 

@@ -60,6 +60,13 @@ void set_sizes(Draft& draft, const char* text) {
   for (const std::string_view size : split_at_commas(text)) draft.sizes.push_back(parse_size(size));
 }
 
+void set_offsets(Draft& draft, const char* text) {
+  draft.offsets.clear();
+  for (const std::string_view offset : split_at_commas(text)) {
+    draft.offsets.push_back(parse_count(offset, 0, 4096));
+  }
+}
+
 const std::vector<Flag<Draft>>& flags() {
   using Action = Options::Action;
   // clang-format off
@@ -85,6 +92,7 @@ const std::vector<Flag<Draft>>& flags() {
        [](Draft& d, const char* text) { d.root = parse_integer(text, 0, INT_MAX); }},
       {"in-place", 'i', "", "use MPI_IN_PLACE wherever MPI allows it",
        [](Draft& d, const char*) { d.in_place = true; }},
+      {"offsets", 0, "LIST", "misalign buffers by so many elements, dealt to the ranks (0)", set_offsets},
       {"rotate", 0, "N", "take N sets of buffers in turn, so that caches do not help (1)",
        [](Draft& d, const char* text) { d.buffer_sets = parse_count(text, 1, 1024); }},
       {"after-kernel", 0, "", "time an empty kernel, the wait for it and the call together",

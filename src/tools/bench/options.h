@@ -35,6 +35,7 @@ struct Options {
   bool in_place = false;
   Residency residency = Residency::kDevice;
   Allocator allocator = Allocator::kMalloc;
+  std::vector<size_t> offsets = {0};  // In elements; the ranks take them in turn.
   size_t buffer_sets = 1;
   bool after_kernel = false;
   size_t most_iterations = 1000000;

@@ -30,6 +30,12 @@ std::string csv_field(const std::string& text) {
   return quoted.str();
 }
 
+std::string with_spaces(const std::vector<size_t>& numbers) {
+  std::string text;
+  for (const size_t number : numbers) text += (text.empty() ? "" : " ") + std::to_string(number);
+  return text;
+}
+
 double bus_factor(BusFactor factor, int ranks) {
   const double others = (ranks - 1.0) / ranks;
   if (factor == BusFactor::kOne) return 1;
@@ -102,6 +108,7 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"first_us", 0, fixed(measurement.first_seconds * kMicroseconds, 3)},
       {"rotate", 0, std::to_string(options_.buffer_sets)},
       {"after_kernel", 0, options_.after_kernel ? "1" : "0"},
+      {"offsets", 0, with_spaces(options_.offsets)},
   };
 }
 
@@ -129,6 +136,7 @@ void Report::print_heading(const Point& first) const {
                  ? " (" + std::string(name_of(options_.allocator)) + "), "
                  : ", ")
          << options_.type->name << ' ' << options_.op->name << ", root " << options_.root
+         << (options_.offsets != Options{}.offsets ? ", offsets " + with_spaces(options_.offsets) : "")
          << (options_.buffer_sets > 1 ? ", rotating" : "")
          << (options_.after_kernel ? ", after a kernel" : "")
          << (options_.in_place ? ", in place\n" : "\n");
