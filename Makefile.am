@@ -12,6 +12,7 @@
 ##   GTEST_CFLAGS, GTEST_LIBS, if HAVE_GTEST
 ##   HIDE_SYMBOLS                           -fvisibility=hidden, if the compiler has it
 ##
+## C++: see build-aux/units.am.
 ## Kernels: NAME.cu becomes NAME.fatbin and then NAME_image.c, which defines rondo_kernel_image[].
 ## List the .cu in EXTRA_DIST, the _image.c in nodist_*_SOURCES, and both products in CLEANFILES.
 ## CUDA programs: list the .cu in *_SOURCES, with *_LINK = $(CXXLINK) and
@@ -37,6 +38,7 @@ check_SCRIPTS =
 check_DATA =
 noinst_HEADERS =
 dist_man_MANS =
+unit_sources =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md bootstrap docs build-aux/check-ompi-layout.c \
@@ -50,6 +52,7 @@ AM_TESTS_ENVIRONMENT = export RONDO_BUILD_DIR='$(abs_top_builddir)';
 
 include build-aux/cuda.am
 include build-aux/lint.am
+include build-aux/units.am
 include src/local.am
 include src/topo/local.am
 include src/tuning/local.am
@@ -79,4 +82,4 @@ uninstall-hook:
 	rm -f '$(DESTDIR)$(mcadir)/mca_coll_rondo.so'
 
 distclean-local:
-	rm -rf $(NVCC_DEPDIR) ompi-source
+	rm -rf $(NVCC_DEPDIR) ompi-source units

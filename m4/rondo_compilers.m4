@@ -40,7 +40,8 @@ AC_DEFUN([RONDO_COMPILERS], [
      AC_MSG_ERROR([$CXX ($($CXX --version 2>&1 | sed '/./!d; q')) cannot build a C++17 program.
 Install g++ or clang++, or name a newer compiler with CXX=PROGRAM.])])
   CXXFLAGS=$rondo_saved_flags
-  RONDO_PROBE_FLAGS([RONDO_CXXFLAGS], [$rondo_common_flags -Wnon-virtual-dtor])
+  # GCC takes the files of a unit for headers, and would warn of their private types.
+  RONDO_PROBE_FLAGS([RONDO_CXXFLAGS], [$rondo_common_flags -Wnon-virtual-dtor -Wno-subobject-linkage])
   HIDE_SYMBOLS=
   RONDO_PROBE_FLAGS([HIDE_SYMBOLS], [-fvisibility=hidden])
   AC_LANG_POP([C++])

@@ -19,8 +19,8 @@ std::string row(std::string label, const Counter& calls) {
 Counters counters;
 
 std::vector<CounterInfo> counter_table(Counters& values) {
-#define RONDO_ROW(name, help) {#name, help, &values.name},
-  std::vector<CounterInfo> table = {RONDO_COUNTERS(RONDO_ROW)};
+#define RONDO_COUNTER_ROW(name, help) {#name, help, &values.name},
+  std::vector<CounterInfo> table = {RONDO_COUNTERS(RONDO_COUNTER_ROW)};
   for_each_after_first<Algorithm>([&](Algorithm algorithm) {
     const std::string name = name_of(algorithm);
     table.push_back({"algorithm_" + name, "Calls on kernels by " + name, &values.of(algorithm)});

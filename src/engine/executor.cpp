@@ -11,7 +11,7 @@ static_assert(plan::kMaxOperands <= kernels::CombineBatch::kMaxAddresses);
 
 namespace {
 
-net::Tag tag_of(const Team& team, net::Sequence call) {
+net::Tag tag_of_call(const Team& team, net::Sequence call) {
   return scrambled(team.roster().token + call);
 }
 
@@ -32,7 +32,7 @@ void Executor::rewind(bool on_legacy_stream) {
 
 bool Executor::advance(Team& team, net::Sequence call) {
   raise_ticks(team, call);
-  if (transfers_.attached()) transfers_.advance(tag_of(team, call), next_signal_);
+  if (transfers_.attached()) transfers_.advance(tag_of_call(team, call), next_signal_);
   // Stages are queued as soon as their peers allow: the stream keeps this rank's own in order.
   for (; next_stage_ < bound_.plan.stages.size(); ++next_stage_) {
     const plan::Stage& stage = bound_.plan.stages[next_stage_];
@@ -100,7 +100,7 @@ void Executor::raise_ticks(Team& team, net::Sequence call) {
 }
 
 void Executor::abandon(const Team& team, net::Sequence call) {
-  transfers_.abort(tag_of(team, call));
+  transfers_.abort(tag_of_call(team, call));
   if (launcher_ == nullptr) return;
   const cuda::Scope scope(*residency_.context());
   cuda::driver().cuStreamSynchronize(launcher_->stream());

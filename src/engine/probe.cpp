@@ -14,7 +14,7 @@ namespace {
 constexpr int kGpuBits = 63;
 constexpr uint64_t kGiven = uint64_t{1} << kGpuBits;
 
-uint64_t bit_of(int gpu) { return uint64_t{1} << gpu % kGpuBits; }
+uint64_t bit_of_gpu(int gpu) { return uint64_t{1} << gpu % kGpuBits; }
 
 enum Word : size_t { kOwnPattern, kTheirPattern, kEcho, kWords };
 
@@ -112,7 +112,7 @@ uint64_t Probe::try_links() {
     try {
       try_link(topology.gpu_of(team_->rank()), card_of(gpu));
     } catch (const std::exception& error) {
-      failures |= bit_of(gpu);
+      failures |= bit_of_gpu(gpu);
       trouble_ = error.what();
     }
   }
@@ -156,7 +156,7 @@ void Probe::collect(net::Sequence call) {
     team_->links().record_position(gpu, card_of(gpu).position);
     for (int other = 0; other < topology.gpus(); ++other) {
       if (other == gpu) continue;
-      if ((failures & bit_of(other)) == 0) {
+      if ((failures & bit_of_gpu(other)) == 0) {
         team_->links().record(gpu, other, true, call);
       } else {
         team_->cut(gpu, other, call, trouble_);

@@ -16,7 +16,7 @@ bool can_call_roll(const Communicator& communicator) {
 }
 
 // A program that does not use CUDA hears nothing from Rondo, unless it has asked for checks.
-bool is_due(const Communicator& communicator, Clock::duration waited) {
+bool is_time_to_tell(const Communicator& communicator, Clock::duration waited) {
   const int head_starts = 2 * std::ilogb(communicator.rank + 1);
   return parameters.hang_timeout != 0 &&
          waited >= std::chrono::seconds(parameters.hang_timeout) + head_starts * Watch::kPeriod &&
@@ -64,7 +64,7 @@ void Watch::look(const Waiting& waiting, Clock::time_point now) {
   }
   if (can_call_roll(communicator)) answer_callers(communicator);
   if (state_ == State::kWaiting) state_ = State::kListening;
-  if (state_ == State::kListening && is_due(communicator, now - since_)) {
+  if (state_ == State::kListening && is_time_to_tell(communicator, now - since_)) {
     if (can_call_roll(communicator)) call_roll(communicator);
     state_ = State::kCalling;
     roll_ends_ = now + kTimeToAnswer;

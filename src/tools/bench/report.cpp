@@ -136,7 +136,8 @@ void Report::print_heading(const Point& first) const {
                  ? " (" + std::string(name_of(options_.allocator)) + "), "
                  : ", ")
          << options_.type->name << ' ' << options_.op->name << ", root " << options_.root
-         << (options_.offsets != Options{}.offsets ? ", offsets " + with_spaces(options_.offsets) : "")
+         << (options_.offsets != Options{}.offsets ? ", offsets " + with_spaces(options_.offsets)
+                                                   : "")
          << (options_.buffer_sets > 1 ? ", rotating" : "")
          << (options_.after_kernel ? ", after a kernel" : "")
          << (options_.in_place ? ", in place\n" : "\n");

@@ -14,14 +14,14 @@
 namespace rondo::test {
 namespace {
 
-constexpr long kBytes = 64 * kKiB;
+constexpr long kCallBytes = 64 * kKiB;
 
 // In new memory of the current context: once with no copy, and once through scratch.
 void check_sums(const Communicator& communicator) {
   const Meter meter;
   for (const Memory kind : {Memory::kDevice, Memory::kManaged}) {
-    const Allocation memory(2 * kBytes, kind);
-    check_sum(communicator, {memory.data(), memory.data() + kBytes, kBytes},
+    const Allocation memory(2 * kCallBytes, kind);
+    check_sum(communicator, {memory.data(), memory.data() + kCallBytes, kCallBytes},
               static_cast<int>(kind));
   }
   expect_kernel_calls(meter, 2);

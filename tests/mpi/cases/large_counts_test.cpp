@@ -28,7 +28,7 @@ std::vector<std::uint8_t> sample(long start, int factor) {
   return bytes;
 }
 
-void fill(char* buffer, int factor) {
+void fill_samples(char* buffer, int factor) {
   for (const long start : kSampled) upload(buffer + start, sample(start, factor));
   upload(buffer + kMany, std::vector{kGuard});
 }
@@ -72,7 +72,7 @@ class LargeCounts : public testing::Test {
 };
 
 TEST_F(LargeCounts, Allreduce) {
-  fill(input_.data(), mine_);
+  fill_samples(input_.data(), mine_);
   must(MPI_Allreduce_c(MPI_IN_PLACE, input_.data(), kMany, MPI_UINT8_T, MPI_SUM,
                        communicator_.handle()));
   expect_filled(input_.data(), 3);
@@ -80,8 +80,8 @@ TEST_F(LargeCounts, Allreduce) {
 }
 
 TEST_F(LargeCounts, InTheArrayOfAPersistentGatherv) {
-  fill(input_.data(), mine_);
-  fill(output_.data(), 0);
+  fill_samples(input_.data(), mine_);
+  fill_samples(output_.data(), 0);
   const std::array<MPI_Count, 2> counts{0, kMany};
   const std::array<MPI_Aint, 2> places{0, 0};
   MPI_Request request = MPI_REQUEST_NULL;
@@ -103,7 +103,7 @@ TEST_F(LargeCounts, Displacements) {
 TEST_F(LargeCounts, StagedBesideAHostBuffer) {
   const Allocation host(kMany + kSample, Memory::kHost);
   char* const buffer = rank_ == 0 ? host.data() : input_.data();
-  fill(buffer, mine_);
+  fill_samples(buffer, mine_);
   must(MPI_Bcast_c(buffer, kMany, MPI_UINT8_T, 0, communicator_.handle()));
   expect_filled(buffer, 1);
   exchange_far_blocks(buffer, output_.data());

@@ -8,15 +8,16 @@
 namespace rondo::test {
 namespace {
 
-constexpr long kSumBytes = 256 * kKiB;
+constexpr long kSmallSumBytes = 256 * kKiB;
 
 // Large enough that the driver does not pack several into one block.
-constexpr long kAllocationBytes = 2 * kMiB;
+constexpr long kOwnBlockBytes = 2 * kMiB;
 
 class Mappings : public testing::Test {
  protected:
   void sum_in(const Allocation& memory, int round) const {
-    check_sum(communicator_, {memory.data(), memory.data() + kSumBytes, kSumBytes}, round);
+    check_sum(communicator_, {memory.data(), memory.data() + kSmallSumBytes, kSmallSumBytes},
+              round);
   }
 
   const Communicator communicator_ = Communicator::everyone();
@@ -25,24 +26,24 @@ class Mappings : public testing::Test {
 long still_open(const Meter& meter) { return meter["mappings_opened"] - meter["mappings_closed"]; }
 
 TEST_F(Mappings, OneRankFreesAndAllocatesAtTheSameAddress) {
-  auto memory = std::make_unique<Allocation>(kAllocationBytes);
+  auto memory = std::make_unique<Allocation>(kOwnBlockBytes);
   const Meter meter;
   for (int round = 0; round <= world_size(); ++round) {
     sum_in(*memory, round);
     if (world_rank() != round) continue;
     memory.reset();
-    memory = std::make_unique<Allocation>(kAllocationBytes);
+    memory = std::make_unique<Allocation>(kOwnBlockBytes);
   }
   expect_kernel_calls(meter, world_size() + 1);
 }
 
 TEST_F(Mappings, BuffersInOneAllocationShareOneMapping) {
-  const Allocation memory(8 * kSumBytes);
+  const Allocation memory(8 * kSmallSumBytes);
   sum_in(memory, 0);
   const Meter meter;
   for (int round = 1; round < 8; ++round) {
-    char* send = memory.data() + (round * kSumBytes);
-    check_sum(communicator_, {send, send - kSumBytes, kSumBytes}, round);
+    char* send = memory.data() + (round * kSmallSumBytes);
+    check_sum(communicator_, {send, send - kSmallSumBytes, kSmallSumBytes}, round);
   }
   expect_kernel_calls(meter, 7);
   expect_count(meter, "mappings_opened", 0);
@@ -51,7 +52,7 @@ TEST_F(Mappings, BuffersInOneAllocationShareOneMapping) {
 // Rank 0 opens the last rank's allocation for itself, before Rondo does and after.
 TEST_F(Mappings, TheProgramHasTheSameHandleOpen) {
   const int owner = world_size() - 1;
-  const Allocation memory(kAllocationBytes);
+  const Allocation memory(kOwnBlockBytes);
   cudaIpcMemHandle_t handle{};
   must(cudaIpcGetMemHandle(&handle, memory.data()));
   must(MPI_Bcast(&handle, sizeof handle, MPI_BYTE, owner, MPI_COMM_WORLD));
@@ -62,8 +63,8 @@ TEST_F(Mappings, TheProgramHasTheSameHandleOpen) {
       must(cudaIpcOpenMemHandle(&theirs, handle, cudaIpcMemLazyEnablePeerAccess));
     sum_in(memory, round);
     if (world_rank() == 0) {
-      EXPECT_EQ(download<int>(static_cast<char*>(theirs) + kSumBytes, 4),
-                download<int>(memory.data() + kSumBytes, 4));
+      EXPECT_EQ(download<int>(static_cast<char*>(theirs) + kSmallSumBytes, 4),
+                download<int>(memory.data() + kSmallSumBytes, 4));
       must(cudaIpcCloseMemHandle(theirs));
     }
     sum_in(memory, round + 1);
@@ -75,8 +76,8 @@ TEST_F(Mappings, RoundsOfAllocateCallFreeLeaveNoneBehind) {
   const int rounds = static_cast<int>(setting("RONDO_TEST_ROUNDS", on_simulator() ? 1000 : 100));
   const Meter meter;
   for (int round = 0; round < rounds; ++round) {
-    const Allocation memory(kAllocationBytes);
-    check_sum(communicator_, {memory.data(), memory.data() + kSumBytes, 4 * kKiB}, round);
+    const Allocation memory(kOwnBlockBytes);
+    check_sum(communicator_, {memory.data(), memory.data() + kSmallSumBytes, 4 * kKiB}, round);
   }
   expect_kernel_calls(meter, rounds);
   EXPECT_LE(still_open(meter), 4 * world_size());
@@ -114,8 +115,8 @@ TEST_F(Mappings, APersistentRequestPlansAndMapsOnce) {
 
 // Only the last rank's buffer changes, so the others must notice that their plans do not fit.
 TEST_F(Mappings, CallsThatRecurReuseTheirPlans) {
-  const Allocation usual(kAllocationBytes);
-  const Allocation other(kAllocationBytes);
+  const Allocation usual(kOwnBlockBytes);
+  const Allocation other(kOwnBlockBytes);
   const Allocation& second = world_rank() == world_size() - 1 ? other : usual;
   const Meter meter;
   for (int round = 0; round < 8; ++round) sum_in(round % 2 == 0 ? usual : second, round);
@@ -137,10 +138,10 @@ TEST_F(Mappings, OnlyTheLowestRankOfEachGpuLaunches) {
 // For a job with coll_rondo_zero_copy=0.
 TEST(NoZeroCopy, TheProgramsMemoryIsNeverMapped) {
   const Communicator communicator = Communicator::everyone();
-  check(Call("Allreduce", Form::kBlocking, kSumBytes / 4), communicator);
-  const Allocation memory(kAllocationBytes);
+  check(Call("Allreduce", Form::kBlocking, kSmallSumBytes / 4), communicator);
+  const Allocation memory(kOwnBlockBytes);
   const Meter meter;
-  check_sum(communicator, {memory.data(), memory.data() + kSumBytes, kSumBytes}, 0);
+  check_sum(communicator, {memory.data(), memory.data() + kSmallSumBytes, kSmallSumBytes}, 0);
   expect_count(meter, "calls_scratch", 1);
   expect_count(meter, "mappings_opened", 0);
 }

@@ -24,7 +24,7 @@ std::vector<int> draw_members(Random& random) {
   return members;
 }
 
-Call draw_call(Random& random) {
+Call draw_soak_call(Random& random) {
   static const std::vector<Call> calls = with_in_place(ordinary_calls());
   Call call = random.pick(calls);
   // Open MPI gets some of these wrong when they are staged.
@@ -61,7 +61,7 @@ class Soak : public testing::Test {
 
   void replace(std::unique_ptr<Trial>& trial) {
     const Communicator& venue = random_.pick(venues_);
-    const Call call = draw_call(random_);
+    const Call call = draw_soak_call(random_);
     trial.reset();
     if (venue) trial = std::make_unique<Trial>(call, venue);
   }
