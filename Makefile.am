@@ -74,6 +74,15 @@ demo-programs: $(BUILT_SOURCES)
 test-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(check_LTLIBRARIES) $(check_PROGRAMS) $(check_SCRIPTS) $(check_DATA)
 
+## The tests of what differs between releases of Open MPI, for a second one.
+.PHONY: check-release
+release_tests = tests/install/% tests/examples/% \
+  $(patsubst %,tests/tools/%.sh,bench_rondo check selftest tune) \
+  $(patsubst %,tests/mpi/%.sh,endings huge large_counts mistakes nodes one_gpu processes random \
+    settings threads)
+check-release:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(filter $(release_tests),$(TESTS))'
+
 ## Open MPI opens the .so itself and has no use for libtool's description of it.
 install-data-hook:
 	rm -f '$(DESTDIR)$(mcadir)/mca_coll_rondo.la'

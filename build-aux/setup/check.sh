@@ -38,14 +38,19 @@ lint() {
   grep -E '^(PASS|FAIL): ' build/lint.log >>"$results"
 }
 
-# run_tests SERIES [OTHER_SERIES]
+# Each starts several ranks, and on a real GPU some measure its free memory.
+tests_at_once() {
+  if [[ $(tests/run-mpi --driver) == sim ]]; then echo 2; else echo 1; fi
+}
+
+# run_tests TARGET SERIES [OTHER_SERIES]
 run_tests() {
-  local directory=build/ompi$1
-  say "Running the tests under Open MPI $1"
+  local directory=build/ompi$2
+  say "Running 'make $1' under Open MPI $2"
   find "$directory" -name '*.trs' -delete
-  # One at a time, as each starts several ranks. VERBOSE shows the logs of those that fail.
-  RONDO_OTHER_BUILD_DIR=${2:+$PWD/build/ompi$2} VERBOSE=1 \
-    make --no-print-directory -j 1 -C "$directory" check ||
+  # VERBOSE shows the logs of those that fail.
+  RONDO_OTHER_BUILD_DIR=${3:+$PWD/build/ompi$3} VERBOSE=1 \
+    make --no-print-directory -j "$(tests_at_once)" -C "$directory" "$1" ||
     grep -rqE --include='*.trs' '^:test-result: (FAIL|XPASS|ERROR)' "$directory" ||
     die "the tests could not be run"
   find "$directory" -name '*.trs' -exec \
@@ -82,7 +87,7 @@ check() {
   mkdir -p build
   : >"$results"
 
-  local part index built=() native=5.0
+  local part built=() native=5.0
   if system_has_openmpi_4_1; then native=4.1; fi
 
   for part; do
@@ -100,12 +105,12 @@ check() {
   done
 
   # With both built, each Open MPI is also offered the component of the other.
-  for index in "${!built[@]}"; do
-    run_tests "${built[index]}" "${built[1 - index]-}"
-  done
-  if ((${#built[@]})); then
-    install_from tarball "${built[0]}"
+  if ((${#built[@]} > 0)); then run_tests check "${built[@]}"; fi
+  if ((${#built[@]} > 1)); then run_tests check-release "${built[1]}" "${built[0]}"; fi
+  if ((${#built[@]} > 0)); then
+    install_from tarball "${built[0]}" &
     install_from clone "${built[-1]}"
+    wait "$!"
   fi
   summarize
 }
