@@ -17,7 +17,8 @@ sanitize() {
   else
     flags=-fsanitize=thread
     tests='tests/unit/unit_tests tests/mpi/threads.sh'
-    export TSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/races.txt:halt_on_error=1
+    # With a shorter history it forgets the stack that a suppression names.
+    export TSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/races.txt:halt_on_error=1:history_size=7
   fi
   configure_build "$series" "$directory" CFLAGS="-O1 -g1 $flags" CXXFLAGS="-O1 -g1 $flags"
   make_in "$directory" test-programs
