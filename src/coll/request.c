@@ -11,6 +11,11 @@ typedef struct {
 
 static OBJ_CLASS_INSTANCE(RondoRequest, ompi_coll_base_nbc_request_t, NULL, NULL);
 
+// Another thread may have completed it.
+static bool is_complete(MPI_Request request) {
+  return __atomic_load_n(&request->req_complete, __ATOMIC_ACQUIRE) == REQUEST_COMPLETED;
+}
+
 static int start_requests(size_t count, MPI_Request* requests) {
   for (size_t i = 0; i < count; ++i) {
     requests[i]->req_complete = REQUEST_PENDING;
@@ -23,7 +28,7 @@ static int start_requests(size_t count, MPI_Request* requests) {
 // The request goes back to the pool with its call, since the bindings touch it after this returns.
 static int free_request(MPI_Request* handle) {
   MPI_Request request = *handle;
-  if (!REQUEST_COMPLETE(request)) return MPI_ERR_REQUEST;
+  if (!is_complete(request)) return MPI_ERR_REQUEST;
   MPI_Comm comm = request->req_mpi_object.comm;
   OMPI_REQUEST_FINI(request)
   rondo_call_free(((RondoRequest*)request)->call);
@@ -64,8 +69,7 @@ void rondo_request_complete(MPI_Request request, int error) {
 }
 
 bool rondo_request_finish(MPI_Request* request, int* error) {
-  if (!REQUEST_COMPLETE(*request)) return false;
-  opal_atomic_rmb();
+  if (!is_complete(*request)) return false;
   *error = (*request)->req_status.MPI_ERROR;
   if ((*request)->req_persistent) {
     (*request)->req_state = OMPI_REQUEST_INACTIVE;
