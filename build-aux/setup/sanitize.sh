@@ -23,5 +23,7 @@ sanitize() {
   configure_build "$series" "$directory" CFLAGS="-O1 -g1 $flags" CXXFLAGS="-O1 -g1 $flags"
   make_in "$directory" test-programs
   say "Running the tests with $flags"
-  RONDO_TEST_DRIVER=sim VERBOSE=1 make --no-print-directory -j 1 -C "$directory" check TESTS="$tests"
+  gcc -shared -fPIC -o "$directory/keep_loaded.so" tests/sanitizers/keep_loaded.c
+  LD_PRELOAD=$PWD/$directory/keep_loaded.so RONDO_TEST_DRIVER=sim VERBOSE=1 \
+    make --no-print-directory -j 2 -C "$directory" check TESTS="$tests"
 }
