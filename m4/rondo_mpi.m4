@@ -45,7 +45,10 @@ Give the prefix of one of those with --with-mpi=DIR.])])
   for rondo_dir in $($MPICC --showme:libdirs); do
     RONDO_ADD_LIBRARY_DIR([MPI_LIBS], [$rondo_dir])
   done
-  MPI_LIBS="$MPI_LIBS -lmpi"
+  # From 6.0 on, Open MPI's internals are in a second library.
+  for rondo_library in $($MPICC --showme:libs); do
+    MPI_LIBS="$MPI_LIBS -l$rondo_library"
+  done
 
   rondo_saved_cppflags=$CPPFLAGS rondo_saved_libs=$LIBS
   CPPFLAGS="$MPI_CPPFLAGS $CPPFLAGS" LIBS="$MPI_LIBS $LIBS"

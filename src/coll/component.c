@@ -12,6 +12,12 @@ extern const mca_coll_base_component_t mca_coll_rondo_component;
 static int priority = -1;
 static bool is_rank_zero = false;
 
+// Before MPI_Init, only the launcher knows the rank.
+static bool speaks_for_job(void) {
+  const char* rank = getenv("OMPI_COMM_WORLD_RANK");
+  return rank == NULL || strcmp(rank, "0") == 0;
+}
+
 // The loader checks only the version of the coll interface, but the structures that this file was
 // compiled against also change between releases and with configure options.
 static bool fits_library(void) {
@@ -29,8 +35,7 @@ static bool fits_library(void) {
       SAME_SIZE(ompi_coll_base_nbc_request_t) && SAME_SIZE(ompi_datatype_t)) {
     return true;
   }
-  const char* rank = getenv("OMPI_COMM_WORLD_RANK");
-  if (rank == NULL || strcmp(rank, "0") == 0) {
+  if (speaks_for_job()) {
     fprintf(stderr,
             "rondo: not used: it was built for %s, but this is %s%s. Rebuild Rondo against this "
             "installation.\n",
@@ -39,8 +44,23 @@ static bool fits_library(void) {
   return false;
 }
 
+// In a program for the standard ABI, Rondo's own MPI calls would reach functions that take other
+// handles and constants.
+static bool fits_program(void) {
+  int major = -1;
+#if OMPI_MAJOR_VERSION >= 6
+  int minor = -1;
+  PMPI_Abi_get_version(&major, &minor);
+#endif
+  if (major >= 0 && speaks_for_job()) {
+    fputs("rondo: not used: this program is built for MPI's standard ABI. Build it with mpicc.\n",
+          stderr);
+  }
+  return major < 0;
+}
+
 static int register_component(void) {
-  return fits_library() ? rondo_register() : OMPI_ERR_NOT_AVAILABLE;
+  return fits_library() && fits_program() ? rondo_register() : OMPI_ERR_NOT_AVAILABLE;
 }
 
 int rondo_register_parameter(const char* name, const char* help, enum RondoParameterType type,

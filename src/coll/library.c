@@ -18,5 +18,5 @@ int rondo_copy_elements(void* to, const void* from, size_t count, MPI_Datatype t
 }
 
 void rondo_apply_operator(MPI_Op op, const void* in, void* inout, size_t count, MPI_Datatype type) {
-  ompi_op_reduce(op, (void*)in, inout, (int)count, type);
+  ompi_op_reduce(op, (void*)in, inout, count, type);
 }
