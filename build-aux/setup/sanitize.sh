@@ -13,6 +13,8 @@ sanitize() {
     tests='tests/unit/unit_tests $(mpi_test_scripts)'
     # Open MPI leaks, and calls all of Rondo, so only the frame that allocates can tell them apart.
     export ASAN_OPTIONS=verify_asan_link_order=0:malloc_context_size=2
+    # The leak checker misreads the thread-local storage of loaded libraries, and crashes.
+    ASAN_OPTIONS+=:intercept_tls_get_addr=0
     export LSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/leaks.txt:print_suppressions=0
   else
     flags=-fsanitize=thread

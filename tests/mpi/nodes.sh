@@ -14,8 +14,10 @@ job 'Communicators.*:Contexts.*:Progress.*-Progress.ALargeCallCompletesOnOneRank
   --nodes 1,2 --gpus 1 "${any_size[@]}" --env RONDO_TEST_ROUNDS=50
 job 'OneRankPerNode.*' --nodes 1,1
 job 'Threads.*' --nodes 1,2 --gpus 2 "${any_size[@]}" --env RONDO_TEST_THREADS=1
-job 'Nodes.A*:Nodes.Every*' --nodes 1,2 --gpus 1 --mca pml ucx --mca pml_ucx_tls any \
-  --mca pml_ucx_devices any "${any_size[@]}"
+if has_pml_ucx; then
+  job 'Nodes.A*:Nodes.Every*' --nodes 1,2 --gpus 1 --mca pml ucx --mca pml_ucx_tls any \
+    --mca pml_ucx_devices any "${any_size[@]}"
+fi
 
 # Each job draws 2 to 5 nodes, their ranks, the order of those, and 1 to 4 GPUs for each.
 seed=${RONDO_TEST_SEED:-1}

@@ -7,6 +7,7 @@ run_bench -n 2 --without-rondo -- --buffers host --sizes 1K
 expect "one node" "$(column nodes wire_bytes wire_us wire_pct)" "1:::"
 
 "$top/tests/run-mpi" --can-simulate-nodes || exit 77
+has_pml_ucx || { echo "SKIP: this Open MPI has no pml/ucx" && exit 77; }
 
 # Ranks 0 and 3, 1 and 4, and 2, 5 and 6. A block is 400,000 bytes, so streams are cut up.
 run_bench --nodes 2,2,3 --round-robin --without-rondo --mca pml ucx -- --buffers host --root 4 \

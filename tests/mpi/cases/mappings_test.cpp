@@ -86,13 +86,17 @@ TEST_F(Mappings, RoundsOfAllocateCallFreeLeaveNoneBehind) {
 TEST_F(Mappings, ARepeatedCallSetsNothingUp) {
   Trial trial(Call("Allreduce", Form::kBlocking, 50000), communicator_);
   trial.start();
-  trial.next_round();
-  const Meter meter;
-  trial.start();
-  trial.verify();
-  expect_kernel_calls(meter, 1);
-  for (const char* counter : {"teams", "mappings_", "calls_scratch"})
-    expect_count(meter, counter, 0);
+  // A sweep may close earlier tests' mappings at any call. Had this one's been closed, the next
+  // round would open them again.
+  for (int round = 0; round < 2; ++round) {
+    trial.next_round();
+    const Meter meter;
+    trial.start();
+    trial.verify();
+    expect_kernel_calls(meter, 1);
+    for (const char* counter : {"teams", "mappings_opened", "calls_scratch"})
+      expect_count(meter, counter, 0);
+  }
 }
 
 TEST_F(Mappings, APersistentRequestPlansAndMapsOnce) {

@@ -27,8 +27,10 @@ fi
 
 expect "a quiet job" "$(run --nodes 2,1,2 "$programs/whereabouts" 2>&1 | sorted)" \
   "0:node0:2 1:node0:2 2:node1:1 3:node2:2 4:node2:2"
-expect "round robin, over UCX" \
-  "$(run --nodes 1,3 --round-robin --mca pml ucx "$programs/whereabouts" 2>&1 | sorted)" \
+pml=ob1
+if has_pml_ucx; then pml=ucx; fi
+expect "round robin, over $pml" \
+  "$(run --nodes 1,3 --round-robin --mca pml "$pml" "$programs/whereabouts" 2>&1 | sorted)" \
   "0:node0:1 1:node1:3 2:node1:3 3:node1:3"
 expect "another order" "$(run --nodes 2,1 --round-robin "$programs/whereabouts" | sorted)" \
   "0:node0:2 1:node1:1 2:node0:2"
