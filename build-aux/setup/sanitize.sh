@@ -15,6 +15,8 @@ sanitize() {
     export ASAN_OPTIONS=verify_asan_link_order=0:malloc_context_size=2
     # The leak checker misreads the thread-local storage of loaded libraries, and crashes.
     ASAN_OPTIONS+=:intercept_tls_get_addr=0
+    RONDO_SANITIZER_LIBRARY=$(gcc -print-file-name=libasan.so)
+    export RONDO_SANITIZER_LIBRARY
     export LSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/leaks.txt:print_suppressions=0
   else
     flags=-fsanitize=thread

@@ -3,8 +3,14 @@
 # shellcheck source=tests/mpi/jobs.sh
 source "$(dirname "$0")/jobs.sh"
 
-listing=$("$run_mpi" -n 1 "${OMPI_INFO:?}" --param coll rondo --level 9 --parsable)
-grep -q 'coll:rondo:version' <<<"$("$run_mpi" -n 1 "$OMPI_INFO" --parsable)" ||
+# It can load a component that was built with a sanitizer only if it has that one's library.
+ompi_info() {
+  "$run_mpi" -n 1 --env "LD_PRELOAD=${RONDO_SANITIZER_LIBRARY-} ${LD_PRELOAD-}" "${OMPI_INFO:?}" \
+    --parsable "$@"
+}
+
+listing=$(ompi_info --param coll rondo --level 9)
+grep -q 'coll:rondo:version' <<<"$(ompi_info)" ||
   fail "ompi_info does not list the component"
 for name in enable priority verbose algorithm chunk_size scratch_size zero_copy mapping_limit \
   check strict report test_gpus; do
