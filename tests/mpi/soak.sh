@@ -3,4 +3,5 @@
 # shellcheck source=tests/mpi/jobs.sh
 source "$(dirname "$0")/jobs.sh"
 
-job 'Soak.*' -n 3 --gpus 2 --timeout 86400
+# What AddressSanitizer holds back after it is freed would look like growth.
+job 'Soak.*' -n 3 --gpus 2 --timeout 86400 --env "ASAN_OPTIONS=${ASAN_OPTIONS-}:quarantine_size_mb=4"
