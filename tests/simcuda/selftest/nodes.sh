@@ -44,6 +44,7 @@ for process in $(grep -x '[0-9]*' <<<"$processes" || true); do
 done
 
 # Under boot ids of their own, the two ranks of one node share memory, and all use TCP as well.
+[[ $pml == ucx ]] || exit 77
 simulate=$abs_top_srcdir/contrib/simulate-nodes
 "$simulate" --check 2,1 "${MPIRUN:?}" || exit
 log=$("$simulate" 2,1 "$MPIRUN" --allow-run-as-root -n 3 -x UCX_LOG_LEVEL=info \
