@@ -22,7 +22,7 @@ done
 run_bench -n 3 --gpus 1 -- --sizes 64K --offsets 1,2 --type double_int --op minloc
 expect "double_int" "$(column offsets count path wrong)" "1 2:4096:kernel:0"
 
-if ((OMPI_MAJOR >= 5)); then
+if [[ $("${OMPI_INFO:?}" --parsable) == *shortfloat* ]]; then
   run_bench -n 3 --gpus 1 -- --sizes 64K --offsets 1,2,3 --type half
   expect "half" "$(column count path wrong)" "32768:kernel:0"
 else

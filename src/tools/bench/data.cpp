@@ -1,6 +1,6 @@
 #include "tools/bench/data.h"
 
-#include <dlfcn.h>
+#include <mpi-ext.h>
 
 #include <algorithm>
 #include <cmath>
@@ -56,9 +56,12 @@ void store_half(Value value, std::byte* element) {
   store_scalar<uint16_t>({bits}, element);
 }
 
-// Some builds of Open MPI have the type, and no header that names it.
 Type half_type() {
-  auto* handle = static_cast<MPI_Datatype>(dlsym(RTLD_DEFAULT, "ompi_mpi_short_float"));
+#ifdef MPIX_SHORT_FLOAT
+  MPI_Datatype handle = MPIX_SHORT_FLOAT;
+#else
+  MPI_Datatype handle = MPI_DATATYPE_NULL;
+#endif
   return {"half", handle, sizeof(uint16_t), kReal, (1 << kHalfDigits) - 1, store_half};
 }
 
@@ -111,12 +114,6 @@ const std::vector<Type>& types() {
       two_part_type<int, int>("2int", MPI_2INT, kPair),
   };
   return table;
-}
-
-bool Type::exists() const {
-  int bytes = 0;
-  if (handle != nullptr) MPI_Type_size(handle, &bytes);
-  return bytes != 0;
 }
 
 const std::vector<Operator>& operators() {

@@ -32,14 +32,11 @@ enum Family : unsigned { kInteger = 1, kReal = 2, kComplex = 4, kPair = 8 };
 
 struct Type {
   std::string_view name;
-  MPI_Datatype handle;
-  size_t size;  // With any padding.
+  MPI_Datatype handle;  // Null if this Open MPI lacks the type.
+  size_t size;          // With any padding.
   Family family;
   int64_t largest;  // Every integer up to this one is held exactly.
   void (*store)(Value value, std::byte* element);
-
-  // In this Open MPI, which must have been initialised.
-  bool exists() const;
 };
 
 // What keeps an operator's result in range and dependent on every rank.
