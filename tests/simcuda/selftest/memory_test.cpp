@@ -109,19 +109,19 @@ SIM_TEST(Memory, VirtualRangeSpansChunksThatCanBeReplaced) {
 }
 
 SIM_TEST(Memory, IsSparseAndLimited) {
-  constexpr size_t kBytes = size_t{5} << 30;
+  constexpr size_t kHuge = size_t{5} << 30;
   start({{"SIMCUDA_MEMORY", "6G"}});
-  CUdeviceptr buffer = allocate(kBytes);
-  EXPECT_OK(cuMemsetD32(buffer + kBytes - 4, 7, 1));
-  EXPECT_EQ(read_word(buffer + kBytes - 4), 7U);
+  CUdeviceptr buffer = allocate(kHuge);
+  EXPECT_OK(cuMemsetD32(buffer + kHuge - 4, 7, 1));
+  EXPECT_EQ(read_word(buffer + kHuge - 4), 7U);
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   EXPECT_LT(usage.ru_maxrss, 1 << 20) << "KiB";
 
   CUdeviceptr second = 0;
-  EXPECT_EQ(cuMemAlloc(&second, kBytes), CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(cuMemAlloc(&second, kHuge), CUDA_ERROR_OUT_OF_MEMORY);
   EXPECT_OK(cuMemFree(buffer));
-  EXPECT_OK(cuMemAlloc(&second, kBytes));
+  EXPECT_OK(cuMemAlloc(&second, kHuge));
 }
 
 SIM_TEST(Memory, OutgrowsTheSoftDescriptorLimit) {
