@@ -101,6 +101,8 @@ static int init_query(bool progress_threads, bool mpi_threads) {
 }
 
 static mca_coll_base_module_t* comm_query(MPI_Comm comm, int* offered_priority) {
+  // Not sooner: mpirun can deadlock if a rank exits while others wait in MPI_Init's last fence.
+  rondo_exit_if_refused();
   if (comm == MPI_COMM_WORLD) is_rank_zero = ompi_comm_rank(comm) == 0;
   *offered_priority = priority;
   return rondo_module_create();

@@ -139,9 +139,10 @@ void rondo_enlist_progress(void);
 
 int rondo_register(void);
 void rondo_announce(void);
-// Returns the priority, or -1 if Rondo is disabled. Ends the process if a parameter is invalid, or
-// differs from rank 0's.
+// Returns the priority, or -1 if Rondo is disabled and has no settings to refuse.
 int rondo_open(void);
+// Ends the process if a parameter is invalid, or differs from rank 0's.
+void rondo_exit_if_refused(void);
 void rondo_close(bool is_rank_zero);
 unsigned long long rondo_read_counter(const void* counter);
 

@@ -20,12 +20,7 @@ namespace {
 auto& registered = *new std::vector<rondo::ParameterInfo>;
 auto& tuned_rules = *new std::vector<rondo::plan::Rule>;
 auto& tuning_complaint = *new std::string;
-
-// A component cannot fail MPI_Init, and running without Rondo would hide the mistake.
-[[noreturn]] void refuse(const std::string& complaint) {
-  rondo::say(complaint);
-  std::exit(EXIT_FAILURE);
-}
+auto& refusal = *new std::string;
 
 // ompi_info comes this far too, so a complaint has to wait.
 void load_tuning_file() {
@@ -43,11 +38,11 @@ void load_tuning_file() {
 }
 
 // Some differences would keep ranks from ever meeting, and so from finding out later.
-void compare_with_rank_zero() {
+std::string difference_from_rank_zero() {
   const std::unique_ptr<char, void (*)(void*)> theirs(rondo_posted_for_job(), std::free);
   const std::string own = shared_settings(parameters);
-  if (!theirs || own == theirs.get()) return;
-  refuse(rondo::describe_difference(theirs.get(), 0, own, rondo_rank_in_job()));
+  if (!theirs || own == theirs.get()) return {};
+  return rondo::describe_difference(theirs.get(), 0, own, rondo_rank_in_job());
 }
 
 }  // namespace
@@ -75,16 +70,23 @@ void rondo_announce(void) {
 }
 
 int rondo_open(void) {
-  const std::string complaint = validate(parameters, registered);
-  if (parameters.enable && !complaint.empty()) refuse(complaint);
-  if (!tuning_complaint.empty()) refuse(tuning_complaint);
-  compare_with_rank_zero();
+  if (parameters.enable) refusal = validate(parameters, registered);
+  if (refusal.empty()) refusal = tuning_complaint;
+  if (refusal.empty()) refusal = difference_from_rank_zero();
+  if (!refusal.empty()) return 0;
   if (!parameters.enable) return -1;
   rondo::engine::library = {rondo_drive_progress, rondo_enlist_progress,
                             [] { PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE); }};
   rondo::cuda::Exports::processes_on_node = rondo_processes_on_node();
   rondo::engine::Trace::set_up();
   return parameters.priority;
+}
+
+// A component cannot fail MPI_Init, and running without Rondo would hide the mistake.
+void rondo_exit_if_refused(void) {
+  if (refusal.empty()) return;
+  rondo::say(refusal);
+  std::exit(EXIT_FAILURE);
 }
 
 void rondo_close(bool is_rank_zero) {

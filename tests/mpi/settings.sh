@@ -37,6 +37,10 @@ for setting in enable=0 check=1 algorithm=ring; do
   expect_lines 1 "^rondo: rank 0 has coll_rondo_${setting%=*}=.*, but rank 2 has coll_rondo_$setting;"
 done
 
+# Open MPI selects components after its last fence. An exit before then can deadlock mpirun.
+doomed_job 'Disabled.*' -n 1 --mca coll_rondo_algorithm butterfly --mca coll_base_verbose 10
+expect_lines 1 'comm_select: new communicator: MPI_COMM_WORLD'
+
 # Rank 0 posts no settings, and none waits for them.
 job 'Disabled.*' -n 2 --mca coll_rondo_enable 0 \
   --wrap "$abs_top_srcdir/tests/mpi/on-rank 0 OMPI_MCA_mca_base_component_path=SYSTEM_DEFAULT" --timeout 40
