@@ -41,9 +41,11 @@ void Network::linger() {
 
 void Network::shut_down() {
   Network* const network = instance_.exchange(nullptr);
-  if (network != nullptr) network->drop_useless_buffers();
+  if (network == nullptr) return;
+  if (!network->spoilt_.empty()) network->worker_.disconnect();
+  network->drop_useless_buffers();
   // UCX aborts the process if a worker is destroyed with a transfer that will never end.
-  if (network != nullptr && network->spoilt_.empty()) delete network;
+  if (network->spoilt_.empty()) delete network;
 }
 
 std::unique_ptr<WireBuffer> Network::take(cuda::Context& context, uint64_t bytes) {

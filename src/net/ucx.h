@@ -24,6 +24,7 @@ namespace rondo::net {
   X(ucp_worker_progress)        \
   X(ucp_worker_destroy)         \
   X(ucp_ep_create)              \
+  X(ucp_ep_close_nbx)           \
   X(ucp_tag_send_nbx)           \
   X(ucp_tag_recv_nbx)           \
   X(ucp_tag_probe_nb)           \

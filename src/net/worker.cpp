@@ -187,6 +187,20 @@ bool Worker::has_ended(Request& request) {
   return true;
 }
 
+// A forced close needs nothing from the peer.
+void Worker::disconnect() {
+  ucp_request_param_t fields{};
+  fields.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
+  fields.flags = UCP_EP_CLOSE_FLAG_FORCE;
+  for (auto& [process, endpoint] : endpoints_) {
+    if (endpoint.handle == nullptr) continue;
+    Request closing = ucx().ucp_ep_close_nbx(std::exchange(endpoint.handle, nullptr), &fields);
+    if (UCS_PTR_IS_PTR(closing)) ucx().ucp_request_free(closing);
+  }
+  while (progress()) {
+  }
+}
+
 bool Worker::progress() { return ucx().ucp_worker_progress(worker_.get()) != 0; }
 
 }  // namespace rondo::net

@@ -63,6 +63,9 @@ class Worker {
   // UCX may go on using the memory of a cancelled request until it has ended, in whichever way.
   void cancel(Request request);
   static bool has_ended(Request& request);
+  // Ends the sends that no peer will receive, except inside this host, where UCX refuses. Nothing
+  // may be sent after it.
+  void disconnect();
 
   // Returns whether anything happened.
   bool progress();
