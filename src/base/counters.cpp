@@ -33,8 +33,8 @@ std::vector<CounterInfo> counter_table(Counters& values) {
   return table;
 }
 
-std::vector<std::string> report(Counters& values) {
-  std::vector<std::string> lines = {"collectives of rank 0, by path",
+std::vector<std::string> report(Counters& values, int rank) {
+  std::vector<std::string> lines = {"collectives of rank " + std::to_string(rank) + ", by path",
                                     row("  kernel", values.calls_kernel)};
   for_each_after_first<Algorithm>([&](Algorithm algorithm) {
     if (values.of(algorithm).value() == 0) return;

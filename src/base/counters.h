@@ -64,6 +64,6 @@ struct CounterInfo {
 std::vector<CounterInfo> counter_table(Counters& values);
 
 // The lines of the end-of-job report.
-std::vector<std::string> report(Counters& values);
+std::vector<std::string> report(Counters& values, int rank);
 
 }  // namespace rondo

@@ -5,7 +5,13 @@
 
 namespace rondo {
 
-void say(const std::string& line) { fputs(("rondo: " + line + "\n").c_str(), stderr); }
+void say(const std::string& line) { say_together({line}); }
+
+void say_together(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += "rondo: " + line + "\n";
+  fputs(text.c_str(), stderr);
+}
 
 void notice(Fallback reason, const std::string& detail) {
   static std::atomic<bool> told[static_cast<size_t>(Fallback::kEnd)];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "base/parameters.h"
@@ -9,6 +10,8 @@
 namespace rondo {
 
 void say(const std::string& line);
+// In one write, so that other ranks' lines do not come between them.
+void say_together(const std::vector<std::string>& lines);
 
 inline bool verbose(int level) { return parameters.verbose >= level; }
 

@@ -94,6 +94,8 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
        "1 prints set-up and every fall-back to host staging, 2 also every call on kernels"},
       {"report", Type::kBool, &values.report, 1, kOwn,
        "Whether rank 0 prints at the end what ran on which path, and why anything fell back"},
+      {"report_all", Type::kBool, &values.report_all, 2, kOwn,
+       "Whether every rank prints that report of its own calls; implies coll_rondo_report"},
       {"check", Type::kBool, &values.check, 3, kShared,
        "Whether ranks meet at every call, so that any that disagree about it get an error"},
       {"strict", Type::kBool, &values.strict, 3, kShared,
@@ -146,6 +148,7 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
 
 std::string validate(Parameters& values, const std::vector<ParameterInfo>& table) {
   values.ask_always = values.check || values.strict;
+  values.report |= values.report_all;
   values.digest = std::hash<std::string>()(shared_settings(values));
   for (const ParameterInfo& row : table) {
     if (row.type == Type::kString) continue;

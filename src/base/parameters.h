@@ -22,6 +22,7 @@ struct Parameters {
   int priority = 95;
   int verbose = 0;
   bool report = false;
+  bool report_all = false;
   bool check = false;
   bool strict = false;
   bool reproducible = false;

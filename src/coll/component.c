@@ -10,7 +10,6 @@
 extern const mca_coll_base_component_t mca_coll_rondo_component;
 
 static int priority = -1;
-static bool is_rank_zero = false;
 
 // Before MPI_Init, only the launcher knows the rank.
 static bool speaks_for_job(void) {
@@ -101,9 +100,9 @@ static int init_query(bool progress_threads, bool mpi_threads) {
 }
 
 static mca_coll_base_module_t* comm_query(MPI_Comm comm, int* offered_priority) {
+  (void)comm;
   // Not sooner: mpirun can deadlock if a rank exits while others wait in MPI_Init's last fence.
   rondo_exit_if_refused();
-  if (comm == MPI_COMM_WORLD) is_rank_zero = ompi_comm_rank(comm) == 0;
   *offered_priority = priority;
   return rondo_module_create();
 }
@@ -111,7 +110,7 @@ static mca_coll_base_module_t* comm_query(MPI_Comm comm, int* offered_priority) 
 static int close_component(void) {
   if (priority < 0) return OMPI_SUCCESS;
   opal_progress_unregister(rondo_progress);
-  rondo_close(is_rank_zero);
+  rondo_close();
   priority = -1;
   return OMPI_SUCCESS;
 }

@@ -143,7 +143,7 @@ void rondo_announce(void);
 int rondo_open(void);
 // Ends the process if a parameter is invalid, or differs from rank 0's.
 void rondo_exit_if_refused(void);
-void rondo_close(bool is_rank_zero);
+void rondo_close(void);
 unsigned long long rondo_read_counter(const void* counter);
 
 struct RondoCommunicator* rondo_communicator_create(struct RondoModule* module,

@@ -45,6 +45,12 @@ std::string difference_from_rank_zero() {
   return rondo::describe_difference(theirs.get(), 0, own, rondo_rank_in_job());
 }
 
+void print_report() {
+  std::vector<std::string> lines = report(rondo::counters, rondo_rank_in_job());
+  for (std::string& line : rondo::profile.report()) lines.push_back(std::move(line));
+  rondo::say_together(lines);
+}
+
 }  // namespace
 
 int rondo_register(void) {
@@ -89,11 +95,8 @@ void rondo_exit_if_refused(void) {
   std::exit(EXIT_FAILURE);
 }
 
-void rondo_close(bool is_rank_zero) {
-  if (parameters.report && is_rank_zero) {
-    for (const std::string& line : report(rondo::counters)) rondo::say(line);
-    for (const std::string& line : rondo::profile.report()) rondo::say(line);
-  }
+void rondo_close(void) {
+  if (parameters.report && (parameters.report_all || rondo_rank_in_job() == 0)) print_report();
   {
     const rondo::engine::Locked locked;
     rondo::coll::forget_flattened_types();

@@ -51,6 +51,11 @@ expect_lines 1 '^rondo: +mixed +1\b'
 expect_lines 1 '^rondo: +datatype +1\b'
 expect_lines 0 '^rondo: +(dormant|operator|ipc)\b'
 
+job 'Report.Three*' -n 3 --gpus 1 --mca coll_rondo_report_all 1
+for rank in 0 1 2; do expect_lines 1 "^rondo: collectives of rank $rank, by path$"; done
+expect_lines 3 '^rondo: +kernel +3\b'
+expect_lines 3 '^rondo: +allreduce .* fused$'
+
 job 'Strict.*' -n 3 --mca coll_rondo_strict 1
 
 if simulated; then

@@ -72,7 +72,7 @@ TEST(Report, ListsOnlyWhatHappened) {
   values.of(Algorithm::kRing).add(3);
   values.calls_staged.add();
   values.of(Fallback::k_operator).add();
-  const std::vector<std::string> lines = report(values);
+  const std::vector<std::string> lines = report(values, 0);
   ASSERT_EQ(lines.size(), 6U);
   EXPECT_EQ(lines[1], "  kernel              3 calls");
   EXPECT_EQ(lines[2], "    ring              3 calls");
