@@ -53,7 +53,7 @@ void Trace::close() {
   end_stage();
   nvtxDomainRangeEnd(domain, call_range_);
   const Call& call = *std::exchange(call_, nullptr);
-  if (!parameters.report || path_.empty()) return;
+  if (!parameters.report || path_.empty() || call.on_host) return;
   profile.add(call.signature.collective, call.signature.form, call.largest_buffer(), path_, times_);
 }
 

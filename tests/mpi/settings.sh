@@ -55,6 +55,8 @@ job 'Report.Three*' -n 3 --gpus 1 --mca coll_rondo_report_all 1
 for rank in 0 1 2; do expect_lines 1 "^rondo: collectives of rank $rank, by path$"; done
 expect_lines 3 '^rondo: +kernel +3\b'
 expect_lines 3 '^rondo: +allreduce .* fused$'
+# Rank 1's buffer was on the host.
+expect_lines 2 '^rondo: +bcast .* staged: mixed$'
 
 job 'Strict.*' -n 3 --mca coll_rondo_strict 1
 
