@@ -50,10 +50,18 @@ uint64_t run_points(const std::vector<Point>& points, const Options& options, co
   return wrong;
 }
 
+void make_device_call(const Gpu& gpu, const World& world) {
+  constexpr int kBytes = 4 << 20;
+  const Memory memory = gpu.allocate_device(kBytes);
+  MPI_Allreduce(MPI_IN_PLACE, memory.get(), kBytes, MPI_BYTE, MPI_BOR, world.measured());
+}
+
 int run_job(const Options& options, const Gpu* gpu) {
   const World world(options);
   try {
-    const uint64_t wrong = run_points(list_points(options, world), options, world, gpu);
+    const std::vector<Point> points = list_points(options, world);
+    if (options.gpu_in_use) make_device_call(*gpu, world);
+    const uint64_t wrong = run_points(points, options, world, options.gpu_in_use ? nullptr : gpu);
     if (wrong == 0 || world.rank() != 0) return EXIT_SUCCESS;
     std::cerr << "rondo-bench: " << wrong << " elements were wrong\n";
   } catch (const UsageError& error) {
@@ -72,7 +80,9 @@ int run(int argc, char** argv) {
     return EXIT_SUCCESS;
   }
   std::unique_ptr<Gpu> gpu;
-  if (options.residency != Residency::kHost) gpu = std::make_unique<Gpu>(local_rank());
+  if (options.residency != Residency::kHost || options.gpu_in_use) {
+    gpu = std::make_unique<Gpu>(local_rank());
+  }
   MPI_Init(&argc, &argv);
   const int status = run_job(options, gpu.get());
   MPI_Finalize();

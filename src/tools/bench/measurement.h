@@ -16,6 +16,7 @@ namespace rondo::bench {
 struct Measurement {
   double seconds = 0;
   double first_seconds = 0;  // Of the slowest rank, in a call before any other of this point.
+  double alone_seconds = 0;  // Without Rondo, if Options::paired.
   size_t calls = 0;
   uint64_t wrong = 0;        // Elements, over all ranks.
   uint64_t least_bytes = 0;  // Each input read once and each output written once, over all ranks.

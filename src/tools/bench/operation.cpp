@@ -18,7 +18,7 @@ double compute_for(double seconds) {
 }  // namespace
 
 Operation::Operation(const Point& point, const Options& options, const World& world,
-                     const Buffers& buffers)
+                     const Buffers& buffers, Venue venue)
     : collective_(*point.collective),
       form_(point.form),
       buffers_(buffers),
@@ -32,6 +32,7 @@ Operation::Operation(const Point& point, const Options& options, const World& wo
   arguments_.type = options.type->handle;
   arguments_.op = options.op->handle;
   arguments_.comm = collective_.is(kOnGrid) ? world.grid() : world.measured();
+  if (venue == Venue::kTwin) arguments_.comm = world.twin_of(arguments_.comm);
   if (collective_.is(kSubarrays)) {
     describe_subarrays(point.shape);
   } else {

@@ -13,8 +13,11 @@ namespace rondo::bench {
 
 class Operation {
  public:
+  enum class Venue { kMeasured, kTwin };
+
   // Collective, for the persistent form.
-  Operation(const Point& point, const Options& options, const World& world, const Buffers& buffers);
+  Operation(const Point& point, const Options& options, const World& world, const Buffers& buffers,
+            Venue venue = Venue::kMeasured);
   ~Operation();
   Operation(const Operation&) = delete;
   Operation& operator=(const Operation&) = delete;

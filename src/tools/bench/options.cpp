@@ -97,6 +97,10 @@ const std::vector<Flag<Draft>>& flags() {
        [](Draft& d, const char* text) { d.buffer_sets = parse_count(text, 1, 1024); }},
       {"after-kernel", 0, "", "time an empty kernel, the wait for it and the call together",
        [](Draft& d, const char*) { d.after_kernel = true; }},
+      {"paired", 0, "", "time host calls with and without Rondo, in turns",
+       [](Draft& d, const char*) { d.paired = true; }},
+      {"gpu-in-use", 0, "", "make a large call on device buffers before those on host buffers",
+       [](Draft& d, const char*) { d.gpu_in_use = true; }},
       {"time", 't', "SECONDS", "time to spend on the timed calls of each row (0.1)",
        [](Draft& d, const char* text) { d.seconds_per_point = parse_positive(text, 3600, "a number of seconds"); }},
       {"iterations", 'n', "N", "most timed calls for each row (1000000)",
@@ -163,6 +167,12 @@ void check_consistency(const Draft& draft) {
   forbid_together(draft, "after-kernel", {"overlap"});
   if (draft.residency == Residency::kHost && draft.after_kernel) {
     throw UsageError("--after-kernel needs a GPU, and --buffers host uses none");
+  }
+  forbid_together(draft, "paired", {"overlap"});
+  for (const std::string flag : {"paired", "gpu-in-use"}) {
+    if (draft.residency != Residency::kHost && draft.given.count(flag) != 0) {
+      throw UsageError("--" + flag + " needs --buffers host");
+    }
   }
   if (draft.sizes.empty()) throw UsageError("--min-bytes is larger than --max-bytes");
 

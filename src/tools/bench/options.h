@@ -38,6 +38,8 @@ struct Options {
   std::vector<size_t> offsets = {0};  // In elements; the ranks take them in turn.
   size_t buffer_sets = 1;
   bool after_kernel = false;
+  bool paired = false;
+  bool gpu_in_use = false;
   size_t most_iterations = 1000000;
   size_t most_warmups = 50;
   double seconds_per_point = 0.1;

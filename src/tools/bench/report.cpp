@@ -109,6 +109,9 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"rotate", 0, std::to_string(options_.buffer_sets)},
       {"after_kernel", 0, options_.after_kernel ? "1" : "0"},
       {"offsets", 0, with_spaces(options_.offsets)},
+      {"alone_us", options_.paired ? 11 : 0,
+       ratio(measurement.alone_seconds * kMicroseconds, 1, 3)},
+      {"gpu_in_use", 0, options_.gpu_in_use ? "1" : "0"},
   };
 }
 
@@ -140,6 +143,7 @@ void Report::print_heading(const Point& first) const {
                                                    : "")
          << (options_.buffer_sets > 1 ? ", rotating" : "")
          << (options_.after_kernel ? ", after a kernel" : "")
+         << (options_.gpu_in_use ? ", with the GPU in use" : "")
          << (options_.in_place ? ", in place\n" : "\n");
     if (hardware_.gpus > 0) {
       out_ << "# " << hardware_.gpus << " x " << hardware_.gpu_name << ", launch floor "

@@ -70,6 +70,34 @@ Timing Sampler::measure(const std::function<void()>& call, const Schedule& sched
   return timing;
 }
 
+std::array<Timing, 2> Sampler::measure_in_turns(const std::function<void()>& first,
+                                                const std::function<void()>& second,
+                                                const Schedule& schedule) const {
+  // Rondo's ranks ask each other once in so many small calls, and that must count.
+  constexpr size_t kLongestTurn = 256;
+  constexpr double kFewestTurns = 5;
+  second();  // Untimed, as it may set the communicator up.
+  const size_t calls = calls_that_fit(schedule.seconds / kFewestTurns, time_once(second),
+                                      std::min(kLongestTurn, schedule.most_calls));
+  std::array<Timing, 2> timings;
+  std::array<std::vector<double>, 2> samples;
+  const double start = seconds_now();
+  do {
+    for (const size_t side : {0U, 1U}) {
+      const Counts before = counters_.read();
+      barrier();
+      const double seconds =
+          time_batch(side == 0 ? first : second, calls, schedule.barrier_between_calls);
+      timings[side].counts.add_difference(counters_.read(), before);
+      timings[side].calls += calls;
+      samples[side].push_back(largest_of_all_ranks(seconds));
+    }
+  } while (timings[0].calls + calls <= schedule.most_calls &&
+           largest_of_all_ranks(seconds_now() - start) < 2 * schedule.seconds);
+  for (const size_t side : {0U, 1U}) timings[side].seconds = median(std::move(samples[side]));
+  return timings;
+}
+
 double Sampler::time_batch(const std::function<void()>& call, size_t calls,
                            bool with_barriers) const {
   const size_t calls_per_stretch = with_barriers ? 1 : calls;

@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <functional>
@@ -38,6 +39,10 @@ class Sampler {
   Sampler(MPI_Comm control, const Counters& counters) : control_(control), counters_(counters) {}
 
   Timing measure(const std::function<void()>& call, const Schedule& schedule) const;
+  // In short turns, so that a change in the machine's speed meets both alike.
+  std::array<Timing, 2> measure_in_turns(const std::function<void()>& first,
+                                         const std::function<void()>& second,
+                                         const Schedule& schedule) const;
   // The slowest rank's seconds, from a barrier on.
   double time_once(const std::function<void()>& call) const;
 

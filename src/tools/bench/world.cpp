@@ -25,6 +25,16 @@ std::string mpi_name() {
   return version.substr(0, version.find_first_of(",\n"));
 }
 
+MPI_Comm duplicate_without_rondo(MPI_Comm comm) {
+  MPI_Info info = MPI_INFO_NULL;
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "ompi_comm_coll_preference", "^rondo");
+  MPI_Comm twin = MPI_COMM_NULL;
+  MPI_Comm_dup_with_info(comm, info, &twin);
+  MPI_Info_free(&info);
+  return twin;
+}
+
 }  // namespace
 
 World::World(const Options& options) {
@@ -36,10 +46,15 @@ World::World(const Options& options) {
   if (std::any_of(chosen.begin(), chosen.end(), [](auto* each) { return each->is(kOnGrid); })) {
     create_grid();
   }
+  if (!options.paired) return;
+  measured_twin_ = duplicate_without_rondo(control_);
+  if (grid_ != MPI_COMM_NULL) grid_twin_ = duplicate_without_rondo(grid_);
 }
 
 World::~World() {
-  if (grid_ != MPI_COMM_NULL) MPI_Comm_free(&grid_);
+  for (MPI_Comm* comm : {&grid_, &grid_twin_, &measured_twin_}) {
+    if (*comm != MPI_COMM_NULL) MPI_Comm_free(comm);
+  }
   if (measured_ != MPI_COMM_WORLD) MPI_Comm_free(&measured_);
   MPI_Comm_free(&control_);
 }

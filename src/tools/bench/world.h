@@ -43,6 +43,9 @@ class World {
   MPI_Comm measured() const { return measured_; }
   void renew_measured();
 
+  // Duplicates of measured() and grid() that Rondo does not serve, if Options::paired.
+  MPI_Comm twin_of(MPI_Comm comm) const { return comm == grid_ ? grid_twin_ : measured_twin_; }
+
   // A periodic Cartesian grid, if a neighbourhood collective was asked for.
   MPI_Comm grid() const { return grid_; }
   const std::vector<int>& neighbours() const { return neighbours_; }
@@ -60,6 +63,8 @@ class World {
   MPI_Comm control_ = MPI_COMM_NULL;
   MPI_Comm measured_ = MPI_COMM_WORLD;
   MPI_Comm grid_ = MPI_COMM_NULL;
+  MPI_Comm measured_twin_ = MPI_COMM_NULL;
+  MPI_Comm grid_twin_ = MPI_COMM_NULL;
   std::vector<int> neighbours_;
   std::vector<std::vector<int>> nodes_;
   std::vector<size_t> node_of_;
