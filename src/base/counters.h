@@ -1,7 +1,6 @@
 // What this process has done: the numbers behind the report and the MPI_T variables coll_rondo_*.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -34,11 +33,13 @@ namespace rondo {
 class Counter {
  public:
   // Relaxed: a counter orders nothing.
-  void add(uint64_t amount = 1) { value_.fetch_add(amount, std::memory_order_relaxed); }
-  uint64_t value() const { return value_.load(std::memory_order_relaxed); }
+  void add(uint64_t amount = 1) { __atomic_fetch_add(&value_, amount, __ATOMIC_RELAXED); }
+  uint64_t value() const { return __atomic_load_n(&value_, __ATOMIC_RELAXED); }
+  // For C.
+  constexpr uint64_t* word() { return &value_; }
 
  private:
-  std::atomic<uint64_t> value_{0};
+  uint64_t value_ = 0;
 };
 
 struct Counters {

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "coll/glue.h"
-#include "coll/host_memo.h"
 #include "coll/island.h"
 #include "coll/neighbors.h"
 #include "coll/peers.h"
@@ -17,8 +16,6 @@ struct RondoCommunicator final {
   RondoModule* module() const { return module_; }
   const RondoCommunicatorInfo& info() const { return info_; }
   rondo::engine::Communicator& whole() { return whole_; }
-
-  rondo::coll::HostMemo& host_memo() { return host_memo_; }
 
   // A topology is attached after the module is enabled, so this waits for its first use.
   const rondo::coll::Neighbors& neighbors() {
@@ -40,7 +37,6 @@ struct RondoCommunicator final {
   RondoCommunicatorInfo info_;
   rondo::coll::Group everyone_;
   rondo::engine::Communicator whole_;
-  rondo::coll::HostMemo host_memo_;
   std::optional<rondo::coll::Neighbors> neighbors_;
   bool island_known_ = false;
   std::unique_ptr<rondo::coll::Island> island_;

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "coll/call.h"
 #include "coll/status.h"
+#include "cuda/pointer.h"
 #include "engine/progress.h"
 #include "engine/reduce_local.h"
 
@@ -11,14 +12,6 @@ namespace {
 
 static_assert(kRondoReduceLocal == static_cast<int>(Collective::kReduceLocal) &&
               kRondoPersistent == static_cast<int>(Form::kPersistent));
-
-// Communicator creation issues these from Open MPI's progress loop, at moments that differ by rank.
-// They cannot be told from a program's own, so none of them asks or takes a turn.
-bool may_be_context_id_round(const RondoArguments& arguments) {
-  return arguments.form == kRondoNonblocking && arguments.collective == kRondoAllreduce &&
-         arguments.receive.count == 1 && arguments.receive.type == MPI_INT &&
-         (arguments.op == MPI_MAX || arguments.op == MPI_MIN);
-}
 
 int start_aside(RondoCommunicator& communicator, const RondoArguments& arguments, Summary& summary,
                 MPI_Request* request) {
@@ -57,7 +50,10 @@ std::optional<int> run_in_engine(RondoCommunicator& communicator, Island* island
                                  const RondoArguments& arguments, Summary& summary,
                                  MPI_Request* request) {
   const engine::Locked locked;
-  if (!communicator.whole().cluster) communicator.host_memo().clear();
+  // No call may pass an unsettled turn, and once ranks find their nodes, other calls ask.
+  if (arguments.form == kRondoNonblocking || !communicator.whole().cluster) {
+    rondo_forget_host_calls(communicator.module());
+  }
   RondoCall::Pointer call = RondoCall::make(arguments, summary, communicator, island, false);
   engine::Operation& operation = call->operation();
   if (arguments.form == kRondoNonblocking) {
@@ -86,7 +82,10 @@ bool may_pass(RondoCommunicator& communicator, engine::Communicator& meeting,
   if (key != nullptr && (arguments.form == kRondoPersistent || !key->skips_next())) return false;
   if (summary.glance() == Glance::kMaybeDevice) return false;
   if (key != nullptr) key->skip();
-  if (summary.has_only_predefined_types()) communicator.host_memo().note(arguments, key);
+  if (summary.suits_memo()) {
+    rondo_note_host_call(communicator.module(), &arguments,
+                         key != nullptr ? key->skips() : nullptr);
+  }
   return true;
 }
 
@@ -95,7 +94,7 @@ int dispatch(RondoCommunicator& communicator, const RondoArguments& arguments,
   Summary summary(arguments, communicator);
   if (arguments.collective == kRondoReduceLocal)
     return reduce_local(communicator, arguments, summary);
-  if (may_be_context_id_round(arguments) && !communicator.info().inter) {
+  if (rondo_may_be_context_id_round(&arguments) && !communicator.info().inter) {
     return start_aside(communicator, arguments, summary, request);
   }
   Island* island = communicator.island_for(arguments);
@@ -111,15 +110,16 @@ int dispatch(RondoCommunicator& communicator, const RondoArguments& arguments,
 }  // namespace
 }  // namespace rondo::coll
 
+uint64_t* const rondo_host_calls = rondo::counters.calls_host.word();
+
+bool rondo_on_device(const void* address) {
+  return rondo::cuda::on_device(reinterpret_cast<uint64_t>(address));
+}
+
+bool rondo_cuda_is_initialised(void) { return rondo::cuda::initialised(); }
+
 int rondo_call(RondoCommunicator* communicator, const RondoArguments* arguments,
                MPI_Request* request) {
-  // The two kinds of call that may come from several threads at once are never noted.
-  if (arguments->collective != kRondoReduceLocal &&
-      !rondo::coll::may_be_context_id_round(*arguments) && communicator->whole().turns.idle() &&
-      communicator->host_memo().lets_pass(*arguments)) {
-    rondo::counters.calls_host.add();
-    return rondo_call_previous(communicator->module(), arguments, request);
-  }
   try {
     return rondo::coll::dispatch(*communicator, *arguments, request);
   } catch (const std::exception& error) {
@@ -139,4 +139,8 @@ void rondo_call_free(RondoCall* call) {
   RondoCall::Recycle()(call);
 }
 
-int rondo_progress(void) { return rondo::engine::progress(); }
+int rondo_progress(void) {
+  // Relaxed: a hint.
+  const bool wanted = rondo::engine::progress_is_wanted.load(std::memory_order_relaxed);
+  return wanted ? rondo::engine::progress() : 0;
+}

@@ -42,6 +42,18 @@ struct RondoArguments {
   MPI_Info info;
 };
 
+static inline int64_t rondo_number_at(const void* array, bool wide, int index) {
+  return wide ? ((const int64_t*)array)[index] : ((const int*)array)[index];
+}
+
+// Communicator creation issues these from Open MPI's progress loop, at moments that differ by rank.
+// They cannot be told from a program's own, so none of them asks or takes a turn.
+static inline bool rondo_may_be_context_id_round(const struct RondoArguments* a) {
+  return a->form == kRondoNonblocking && a->collective == kRondoAllreduce &&
+         a->receive.count == 1 && a->receive.type == MPI_INT &&
+         (a->op == MPI_MAX || a->op == MPI_MIN);
+}
+
 struct RondoModule;
 struct RondoCommunicator;
 struct RondoCall;
@@ -90,6 +102,11 @@ int rondo_call_previous(struct RondoModule* module, const struct RondoArguments*
 // The same for an Iallreduce, outside the order of the communicator's other nonblocking calls.
 int rondo_call_previous_aside(struct RondoModule* module, const struct RondoArguments* arguments,
                               MPI_Request* request);
+
+// Lets repeats of a host call pass by, while they can take one from `skips` or that is null.
+void rondo_note_host_call(struct RondoModule* module, const struct RondoArguments* arguments,
+                          uint16_t* skips);
+void rondo_forget_host_calls(struct RondoModule* module);
 
 // Messages of Rondo's own, which match only each other.
 enum RondoChannel { kRondoWords, kRondoRollCall, kRondoPresent, kRondoChannels };
@@ -149,6 +166,12 @@ unsigned long long rondo_read_counter(const void* counter);
 struct RondoCommunicator* rondo_communicator_create(struct RondoModule* module,
                                                     const struct RondoCommunicatorInfo* info);
 void rondo_communicator_destroy(struct RondoCommunicator* communicator);
+
+// The counter of calls that were left to Open MPI.
+extern uint64_t* const rondo_host_calls;
+// True if in doubt.
+bool rondo_on_device(const void* address);
+bool rondo_cuda_is_initialised(void);
 
 int rondo_call(struct RondoCommunicator* communicator, const struct RondoArguments* arguments,
                MPI_Request* request);

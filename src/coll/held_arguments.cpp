@@ -6,7 +6,7 @@ namespace {
 void copy_numbers(const void*& array, bool wide, int size, NumberArray& storage) {
   if (array == nullptr) return;
   storage.begin(wide);
-  for (int i = 0; i < size; ++i) storage.append(number_at(array, wide, i));
+  for (int i = 0; i < size; ++i) storage.append(rondo_number_at(array, wide, i));
   array = storage.data();
 }
 

@@ -1,87 +1,90 @@
 // Recent calls that went straight to Open MPI. Small host collectives take a few hundred
-// nanoseconds, so one that repeats is recognised by its arguments and not summarised again.
+// nanoseconds, so one that repeats is recognised in its entry point, where its arguments are still
+// in registers and most of these tests fold away.
 #pragma once
 
-#include <array>
-
 #include "coll/glue.h"
-#include "cuda/pointer.h"
-#include "engine/keys.h"
+#include "cuda/host_ranges.h"
 
-namespace rondo::coll {
+#define RONDO_IN_ENTRY_POINT static inline __attribute__((always_inline))
 
-class HostMemo {
- public:
-  // If the call is a known one, on host buffers again, and need not ask, counts it with its key.
-  bool lets_pass(const RondoArguments& arguments) {
-    const Entry& entry = entry_for(arguments);
-    if (entry.collective != arguments.collective || entry.form != arguments.form ||
-        entry.root != arguments.root || entry.op != arguments.op ||
-        !entry.send.matches(arguments.send) || !entry.receive.matches(arguments.receive) ||
-        (entry.key != nullptr && !entry.key->skips_next())) {
-      return false;
-    }
-    if (entry.key != nullptr) entry.key->skip();
-    return true;
-  }
-
-  // For when the ranks may be about to find their nodes, which changes the calls that ask.
-  void clear() { entries_.fill({}); }
-
-  // For a call whose significant types are all predefined. `key` is null if it never asks.
-  void note(const RondoArguments& arguments, engine::Key* key) {
-    if (!counts_in_full(arguments.collective)) return;
-    entry_for(arguments) = {arguments.collective,
-                            arguments.form,
-                            arguments.root,
-                            arguments.op,
-                            Side::of(arguments.send),
-                            Side::of(arguments.receive),
-                            key};
-  }
-
- private:
-  // What MPI ignores may be garbage, which can only spoil a match.
-  struct Side {
-    MPI_Datatype type;
-    int64_t count;
-    bool in_place;
-
-    static Side of(const RondoBuffer& buffer) {
-      return {buffer.type, buffer.count, buffer.base == MPI_IN_PLACE};
-    }
-    bool matches(const RondoBuffer& buffer) const {
-      return type == buffer.type && count == buffer.count &&
-             in_place == (buffer.base == MPI_IN_PLACE) &&
-             (in_place || buffer.base == nullptr ||
-              !cuda::on_device(reinterpret_cast<uint64_t>(buffer.base)));
-    }
-  };
-  struct Entry {
-    int collective = -1;
-    int form = 0;
-    int root = 0;
-    MPI_Op op = nullptr;
-    Side send{};
-    Side receive{};
-    engine::Key* key = nullptr;
-  };
-
-  // The others have arrays of counts.
-  static bool counts_in_full(int collective) {
-    const CollectiveTraits& traits = traits_of(static_cast<Collective>(collective));
-    return traits.size == Size::kShared
-               ? collective != kRondoAllgatherv && collective != kRondoReduceScatter
-               : collective == kRondoNeighborAllgather || collective == kRondoNeighborAlltoall;
-  }
-
-  Entry& entry_for(const RondoArguments& arguments) {
-    const unsigned mix = static_cast<unsigned>(2 * arguments.collective + arguments.form) +
-                         static_cast<unsigned>(arguments.receive.count);
-    return entries_[mix % entries_.size()];
-  }
-
-  std::array<Entry, 8> entries_;
+// What MPI ignores may be garbage, which can only spoil a match.
+struct RondoKnownCall {
+  uint32_t kind;  // 0 if there is none
+  int root;
+  MPI_Op op;
+  MPI_Datatype send_type;
+  MPI_Datatype receive_type;
+  int64_t send_count;
+  int64_t receive_count;
+  uint16_t* skips;  // of its key, or null if it never asks
+  int64_t total;
 };
 
-}  // namespace rondo::coll
+enum { kRondoKnownCalls = 8 };
+
+struct RondoHostMemo {
+  int shared_counts;  // the length of an array of counts that all ranks have alike
+  struct RondoKnownCall calls[kRondoKnownCalls];
+};
+
+RONDO_IN_ENTRY_POINT struct RondoKnownCall* memo_entry(struct RondoHostMemo* memo,
+                                                       const struct RondoArguments* a) {
+  const unsigned mix = (unsigned)(2 * a->collective + a->form) + (unsigned)a->receive.count;
+  return &memo->calls[mix % kRondoKnownCalls];
+}
+
+RONDO_IN_ENTRY_POINT uint32_t memo_kind(const struct RondoArguments* a) {
+  return (uint32_t)(a->collective + 1) << 4 | (uint32_t)a->form << 2 |
+         (uint32_t)(a->send.base == MPI_IN_PLACE) << 1 | (a->receive.base == MPI_IN_PLACE);
+}
+
+// All that a call's key takes from its arrays.
+RONDO_IN_ENTRY_POINT int64_t memo_total(const struct RondoHostMemo* memo,
+                                        const struct RondoArguments* a) {
+  if (a->collective != kRondoAllgatherv && a->collective != kRondoReduceScatter) return 0;
+  const struct RondoBuffer buffer = a->collective == kRondoAllgatherv ? a->receive : a->send;
+  int64_t total = 0;
+  for (int rank = 0; rank < memo->shared_counts; ++rank) {
+    total += rondo_number_at(buffer.counts, buffer.wide_counts, rank);
+  }
+  return total;
+}
+
+RONDO_IN_ENTRY_POINT bool memo_is_host(const void* base) {
+  return rondo_on_heap_or_stack((uint64_t)base) || base == NULL || base == MPI_IN_PLACE ||
+         !rondo_on_device(base);
+}
+
+// With displacements, a base may lie outside its buffer, so it proves nothing unless it is far from
+// all device memory. With an array of types, not even then.
+RONDO_IN_ENTRY_POINT bool memo_arrays_are_host(const struct RondoArguments* a) {
+  const bool in_reach_of_host_only =
+      a->send.types == NULL && a->receive.types == NULL &&
+      (a->send.base == MPI_IN_PLACE || rondo_on_heap_or_stack((uint64_t)a->send.base)) &&
+      (a->receive.base == MPI_IN_PLACE || rondo_on_heap_or_stack((uint64_t)a->receive.base));
+  return in_reach_of_host_only || !rondo_cuda_is_initialised();
+}
+
+// If the call is a known one, on host buffers again, and need not ask, counts it with its key.
+RONDO_IN_ENTRY_POINT bool memo_lets_pass(struct RondoHostMemo* memo,
+                                         const struct RondoArguments* a) {
+  // These two may come from several threads at once, and are never noted.
+  if (a->collective == kRondoReduceLocal || rondo_may_be_context_id_round(a)) return false;
+  const struct RondoKnownCall* known = memo_entry(memo, a);
+  if (known->kind != memo_kind(a) || known->root != a->root || known->op != a->op ||
+      known->send_type != a->send.type || known->receive_type != a->receive.type ||
+      known->send_count != a->send.count || known->receive_count != a->receive.count) {
+    return false;
+  }
+  if (a->send.counts != NULL || a->receive.counts != NULL) {
+    if (known->total != memo_total(memo, a) || !memo_arrays_are_host(a)) return false;
+  } else if (!memo_is_host(a->send.base) ||
+             (a->collective != kRondoBcast && !memo_is_host(a->receive.base))) {
+    return false;
+  }
+  if (known->skips == NULL) return true;
+  if (*known->skips == 0) return false;
+  --*known->skips;
+  return true;
+}

@@ -39,6 +39,7 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
   module->serves_han = serves_han(comm);
   rondo_stack(module);
   if (inter) return OMPI_SUCCESS;
+  module->memo.shared_counts = info.size;
   module->own_tag = ompi_coll_base_nbc_reserve_tags(comm, kRondoChannels);
   module->first_aside_tag = ompi_coll_base_nbc_reserve_tags(comm, kAsideTags);
   return OMPI_SUCCESS;

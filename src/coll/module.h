@@ -5,6 +5,7 @@
 #include "ompi_config.h"
 
 #include "coll/glue.h"
+#include "coll/host_memo.h"
 #include "ompi/communicator/communicator.h"
 #include "ompi/mca/coll/coll.h"
 
@@ -22,6 +23,7 @@ struct RondoModule {
   // Tags for rondo_call_previous_aside().
   int32_t first_aside_tag;
   uint32_t aside_calls;
+  struct RondoHostMemo memo;
 };
 
 // Every slot that Rondo fills.

@@ -8,16 +8,12 @@
 
 namespace rondo::coll {
 
-inline int64_t number_at(const void* array, bool wide, int index) {
-  return wide ? static_cast<const int64_t*>(array)[index] : static_cast<const int*>(array)[index];
-}
-
 inline int64_t count_at(const RondoBuffer& buffer, int index) {
-  return number_at(buffer.counts, buffer.wide_counts, index);
+  return rondo_number_at(buffer.counts, buffer.wide_counts, index);
 }
 
 inline int64_t displacement_at(const RondoBuffer& buffer, int index) {
-  return number_at(buffer.displacements, buffer.wide_displacements, index);
+  return rondo_number_at(buffer.displacements, buffer.wide_displacements, index);
 }
 
 // Storage for one. It keeps its capacity when it is begun again.

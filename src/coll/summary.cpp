@@ -79,12 +79,12 @@ Summary::Summary(const RondoArguments& arguments, RondoCommunicator& communicato
                                      : !empty && obstacle == Fallback::kNone;
 }
 
-bool Summary::has_only_predefined_types() const {
-  const auto predefined = [](const BufferView& view) {
-    return view.size() == 0 ||
-           (view.buffer().types == nullptr && info_of(view.buffer().type).predefined);
+bool Summary::suits_memo() const {
+  const auto suits = [](const BufferView& view) {
+    return view.size() == 0 || view.buffer().types != nullptr ||
+           info_of(view.buffer().type).predefined;
   };
-  return predefined(send) && predefined(receive);
+  return suits(send) && suits(receive);
 }
 
 Glance Summary::glance() {

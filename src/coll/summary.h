@@ -13,8 +13,9 @@ class Summary {
 
   // Looks at where each buffer begins; the engine looks at the rest if this finds a device.
   Glance glance();
-  // The handle of any other type may come to mean something else.
-  bool has_only_predefined_types() const;
+  // The memo knows a type by its handle, which for a derived one may come to mean something else.
+  // It takes nothing from an array of types.
+  bool suits_memo() const;
 
   BufferView send;
   BufferView receive;

@@ -3,53 +3,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <iterator>
-#include <string>
 
 #include "cuda/driver.h"
-
-// The end of the heap. UCX makes sbrk() take a lock and a system call.
-extern "C" void* __curbrk;  // NOLINT(bugprone-reserved-identifier)
+#include "cuda/host_ranges.h"
 
 namespace rondo::cuda {
 namespace {
 
-// Small host buffers are nearly always on the main stack or heap, where the driver maps nothing,
-// and a query of an initialised driver would cost as much as the collective itself.
-class HostRanges {
- public:
-  HostRanges() {
-    std::ifstream maps("/proc/self/maps");
-    for (std::string line; std::getline(maps, line);) {
-      const std::string name = line.substr(line.rfind(' ') + 1);
-      if (name != "[heap]" && name != "[stack]") continue;
-      size_t dash = 0;
-      const uint64_t begin = std::stoull(line, &dash, 16);
-      if (name == "[heap]") {
-        heap_begin_ = std::min(heap_begin_, begin);
-      } else {
-        stack_begin_ = begin;
-        stack_end_ = std::stoull(line.substr(dash + 1), nullptr, 16);
-      }
-    }
-  }
-
-  // The stack never shrinks; the heap may, so its end is read each time.
-  bool contain(uint64_t address) const {
-    return (address >= stack_begin_ && address < stack_end_) ||
-           (address >= heap_begin_ && address < reinterpret_cast<uint64_t>(__curbrk));
-  }
-
- private:
-  uint64_t heap_begin_ = UINT64_MAX;
-  uint64_t stack_begin_ = 0;
-  uint64_t stack_end_ = 0;
-};
-
 const Driver* driver_to_ask(uint64_t address) {
-  static const HostRanges host;
-  return host.contain(address) ? nullptr : find_driver();
+  return rondo_on_heap_or_stack(address) ? nullptr : find_driver();
 }
 
 // A process whose GPU has faulted may still make calls on host buffers, as to report that.

@@ -25,6 +25,8 @@ class Key {
   bool decided() const { return asking_ == 0 || (awake_ && host_run_ + asking_ < kPatience); }
   bool skips_next() const { return skips_ != 0; }
   void skip() { --skips_; }
+  // For those who skip calls by themselves.
+  uint16_t* skips() { return &skips_; }
   void remember_device() { saw_device_ = true; }
 
   // Returns whether this rank has staged device buffers since the last ask.

@@ -17,6 +17,7 @@ struct Background {
   std::atomic<size_t> count{0};
   std::atomic<Clock::time_point> next_chores{};
   std::atomic<bool> program_polled{false};
+  bool saw_device = false;
   unsigned pauses = 0;
   bool enlisted = false;
   std::unique_ptr<ProgressThread> thread;
@@ -24,6 +25,14 @@ struct Background {
 
 // Never destroyed: MPI_Finalize may run from an exit handler, and a forked child has no thread.
 Background& background = *new Background;
+
+// Due whenever an operation comes or goes. A device leaves mappings and UCX to be looked after.
+void note_operations() {
+  background.count.store(background.operations.size(), std::memory_order_relaxed);
+  progress_is_wanted.store(
+      background.saw_device || !background.operations.empty() || !background.blocking.empty(),
+      std::memory_order_relaxed);
+}
 
 int advance_all() {
   if (background.pauses != 0) return 0;
@@ -38,7 +47,7 @@ int advance_all() {
       continue;
     }
     operations.erase(operations.begin() + static_cast<ptrdiff_t>(i));
-    background.count.store(operations.size(), std::memory_order_relaxed);
+    note_operations();
     operation.previous().complete(operation.error());
     ++completed;
   }
@@ -98,10 +107,13 @@ void run_blocking(Communicator& communicator, Operation& operation) {
   operation.begin(communicator, false);
   std::vector<Operation*>& blocking = background.blocking;
   blocking.push_back(&operation);
+  background.saw_device |= operation.on_device();
+  note_operations();
   if (operation.on_device()) enlist();
   wait_until([&] { return operation.advance(Caller::kProgram); },
              [&] { return operation.waits_in_library(); });
   blocking.erase(std::find(blocking.begin(), blocking.end(), &operation));
+  note_operations();
   if (operation.on_device()) tend_mappings();
 }
 
@@ -109,7 +121,8 @@ void run_in_background(Operation& operation) {
   enlist();
   const bool on_device = operation.on_device();
   background.operations.push_back(&operation);
-  background.count.store(background.operations.size(), std::memory_order_relaxed);
+  background.saw_device |= on_device;
+  note_operations();
   advance_all();
   operation.fence();
   if (on_device) tend_mappings();

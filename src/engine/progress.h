@@ -41,6 +41,8 @@ void wait_until(const Done& done) {
 void run_blocking(Communicator& communicator, Operation& operation);
 // Takes over an operation that was begun or restarted, and completes its request in time.
 void run_in_background(Operation& operation);
+// While it is false, Open MPI's loop, which serves all MPI traffic, need not call progress().
+inline std::atomic<bool> progress_is_wanted{false};
 // Returns the number of requests completed.
 int progress();
 

@@ -10,6 +10,7 @@ gpus=1
 if simulated; then gpus=3; fi
 job 'Fresh.HostCalls*:Fresh.EachRankMasks*' -n 4 --gpus "$gpus" "${no_cuda[@]}"
 job 'Fresh.OneRankHasNoGpu' -n 3 "${no_cuda[@]}"
+job 'Fresh.RanksWithAndWithoutCuda*' -n 2 "${no_cuda[@]}"
 job 'Contexts.*' -n 3 --gpus 1
 if simulated; then job 'Contexts.*' -n 3 --gpus 3; fi
 job 'Progress.*:StreamOrder.*' -n 3 --gpus 1 --env CUDA_LAUNCH_BLOCKING=1

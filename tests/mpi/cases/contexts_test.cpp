@@ -75,6 +75,33 @@ TEST(Fresh, OneRankHasNoGpu) {
   check(Call("Allreduce"), Communicator::first(deprived));
 }
 
+// Ranks recognise repeated host calls by their own buffers, and by whether they have used CUDA. If
+// one counted a call with the wrong size, or missed a device buffer, it would hang or crash.
+TEST(Fresh, RanksWithAndWithoutCudaAskAtTheSameCalls) {
+  const bool uses_cuda = world_rank() != 0;
+  if (uses_cuda) select_gpu();
+  for (Call call : ordinary_calls()) {
+    if (call.form == Form::kPersistent) continue;
+    const Communicator communicator = Communicator::everyone();
+    const Meter meter;
+    for (const Memory memory : {Memory::kHost, Memory::kDevice}) {
+      call.choices.assign(world_size(), all_in(memory));
+      call.choices[0] = all_in(Memory::kHost);
+      for (const int count : {2, 200, 2}) {
+        call.count = count;
+        Trial trial(call, communicator);
+        for (int repeat = 0; repeat < 6; ++repeat) {
+          ASSERT_EQ(trial.attempt(), MPI_SUCCESS) << trial.description();
+          trial.verify();
+          trial.next_round();
+        }
+      }
+    }
+    EXPECT_TRUE(same_on_all_ranks(meter["asks"])) << call.collective->name;
+  }
+  EXPECT_EQ(cuda_is_initialized(), uses_cuda);
+}
+
 TEST(Contexts, TheCallersStaysCurrentAndNoneAppearsOnOtherGpus) {
   CUcontext before = current_context();
   check_sums(Communicator::everyone());
