@@ -36,7 +36,7 @@ expect "rotating" "$(column rotate after_kernel path wrong)" "3:1:kernel:0 3:1:k
 grep -qE '^rondo: +kernel +18 calls' "$work/report" || fail "not 18 calls: $(<"$work/report")"
 
 run_bench -n 2 --gpus 1 --mca coll_rondo_report 1 -- --buffers host --paired --gpu-in-use --sizes 8 \
-  --collectives bcast,neighbor_alltoall --forms blocking,persistent 2>"$work/report"
+  --collectives bcast,neighbor_allgather --forms blocking,persistent 2>"$work/report"
 expect "paired" "$(distinct gpu_in_use):$(distinct wrong)" 1:0
 [[ $(column alone_us) =~ ^([0-9]+\.[0-9]{3} ?){4}$ ]] || fail "not four times without Rondo"
 grep -qE '^rondo: +kernel +1 calls' "$work/report" || fail "not 1 device call: $(<"$work/report")"
