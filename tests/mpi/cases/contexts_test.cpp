@@ -80,6 +80,7 @@ TEST(Fresh, OneRankHasNoGpu) {
 TEST(Fresh, RanksWithAndWithoutCudaAskAtTheSameCalls) {
   const bool uses_cuda = world_rank() != 0;
   if (uses_cuda) select_gpu();
+  const Meter total;
   for (Call call : ordinary_calls()) {
     if (call.form == Form::kPersistent) continue;
     const Communicator communicator = Communicator::everyone();
@@ -97,8 +98,13 @@ TEST(Fresh, RanksWithAndWithoutCudaAskAtTheSameCalls) {
         }
       }
     }
+    const bool has_peers = call.collective->name != std::string("Reduce_local");
+    EXPECT_EQ(meter["asks"] > 0, has_peers) << call.collective->name;
     EXPECT_TRUE(same_on_all_ranks(meter["asks"])) << call.collective->name;
   }
+  EXPECT_GT(total["calls_host"], 0);
+  EXPECT_GT(total["fallback_mixed"], 0);
+  EXPECT_EQ(total["fallback_dormant"] > 0, uses_cuda);
   EXPECT_EQ(cuda_is_initialized(), uses_cuda);
 }
 
