@@ -77,19 +77,30 @@ void Offer::describe_buffers(const Team& team) {
 // Returns whether peers can map all the blocks.
 bool Offer::describe(const std::vector<Block>& blocks, bool has_peers) {
   bool mapped = has_peers;
+  const cuda::Allocation* last = nullptr;
+  Side last_side = kSendSide;
+  uint32_t last_region = 0;
   for (const Block& block : blocks) {
     const uint64_t bytes = kernel_bytes(call_, block);
     header_.largest_block = std::max(header_.largest_block, bytes);
     shapes_.push_back({bytes, block.peer, block.tag});
     Location& location = locations_.emplace_back();
-    if (bytes != 0 && mapped) mapped = locate(block, location);
+    if (bytes == 0 || !mapped) continue;
+    if (last != nullptr && block.side == last_side && is_plain_part(block, *last)) {
+      location.region = last_region;
+      location.offset = block.address - last->base;
+      continue;
+    }
+    last = residency_.allocation_of(block);
+    mapped = locate(block, last, location);
+    last_side = block.side;
+    last_region = location.region;
   }
   return mapped;
 }
 
-bool Offer::locate(const Block& block, Location& location) {
+bool Offer::locate(const Block& block, const cuda::Allocation* allocation, Location& location) {
   cuda::Context& context = *residency_.context();
-  const cuda::Allocation* allocation = residency_.allocation_of(block);
   if (!parameters.zero_copy || allocation == nullptr || !allocation->exportable) return false;
   // A persistent request holds its mappings for life, and its buffers cannot be freed meanwhile.
   const bool persistent = call_.signature.form == Form::kPersistent;

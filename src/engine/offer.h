@@ -26,7 +26,7 @@ class Offer {
  private:
   void describe_buffers(const Team& team);
   bool describe(const std::vector<Block>& blocks, bool has_peers);
-  bool locate(const Block& block, Location& location);
+  bool locate(const Block& block, const cuda::Allocation* allocation, Location& location);
   bool locate(const cuda::Allocation& allocation, cuda::Ledger::Line line, uint64_t address,
               Location& location);
   void take_scratch();

@@ -26,8 +26,8 @@ void Residency::clear() {
 void Residency::survey(const Call& call) {
   clear();
   stray_ = {call.on_host, call.on_host};
-  for (const Block& block : call.inputs) survey(block);
-  for (const Block& block : call.outputs) survey(block);
+  survey(call.inputs);
+  survey(call.outputs);
 }
 
 Presence Residency::presence() const {
@@ -43,19 +43,33 @@ const cuda::Allocation* Residency::allocation_of(const Block& block) const {
   return nullptr;
 }
 
-void Residency::survey(const Block& block) {
-  if (block.bytes == 0) return;
+void Residency::survey(const std::vector<Block>& blocks) {
+  const cuda::Allocation* last = nullptr;
+  Side last_side = kSendSide;
+  for (const Block& block : blocks) {
+    if (block.bytes == 0) continue;
+    if (last != nullptr && block.side == last_side && is_plain_part(block, *last)) continue;
+    last = survey(block);
+    last_side = block.side;
+  }
+}
+
+// Returns the allocation that holds all of it, if there is one, as find() does.
+const cuda::Allocation* Residency::survey(const Block& block) {
   const Ends ends = ends_of(block);
   const cuda::Allocation* first = find(ends.first);
   if (first != nullptr && first->contains(ends.last)) {
     survey_run(block.side, ends.first, 1);
-  } else if (first == nullptr && block.address != 0 && (!block.type || !find(ends.last))) {
+    return first;
+  }
+  if (first == nullptr && block.address != 0 && (!block.type || !find(ends.last))) {
     stray_[block.side] = true;
   } else {
     // A type of absolute addresses may gather pieces from anywhere.
     for_each_run(block,
                  [&](uint64_t address, uint64_t bytes) { survey_run(block.side, address, bytes); });
   }
+  return nullptr;
 }
 
 void Residency::survey_run(Side side, uint64_t address, uint64_t bytes) {

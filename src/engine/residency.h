@@ -8,6 +8,12 @@ namespace rondo::engine {
 
 enum class Presence : uint8_t { kEmpty, kHost, kDevice };
 
+// The blocks of a buffer nearly always do, and what was found for one then holds for the next.
+inline bool is_plain_part(const Block& block, const cuda::Allocation& allocation) {
+  return !block.type && allocation.contains(block.address) &&
+         allocation.contains(block.address + block.bytes - 1);
+}
+
 class Residency {
  public:
   // Throws Error if a block runs past the end of its device memory.
@@ -26,7 +32,8 @@ class Residency {
   const cuda::Allocation* allocation_of(const Block& block) const;
 
  private:
-  void survey(const Block& block);
+  void survey(const std::vector<Block>& blocks);
+  const cuda::Allocation* survey(const Block& block);
   void survey_run(Side side, uint64_t address, uint64_t bytes);
   const cuda::Allocation* find(uint64_t address);
 
