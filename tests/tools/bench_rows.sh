@@ -27,8 +27,11 @@ expect "transpose" "$(column collective bytes wrong)" "alltoall:4608:0 transpose
 [[ $(column overlap_pct contiguous_pct) =~ ^[0-9.]+:\ [0-9.]+:[0-9.]+$ ]] || fail "no percentages"
 
 # One operator for each way of choosing operands, and one type of each family.
-for pair in int8:sum double_complex:prod int32:lxor uint64:bxor float_int:minloc; do
-  run_bench -n 3 --without-rondo -- --buffers host --collectives scan --sizes 4K \
-    --type "${pair%:*}" --op "${pair#*:}"
-  expect "$pair" "$(column wrong)" 0
-done
+run_bench -n 3 --without-rondo -- --buffers host --collectives scan --sizes 4K \
+  --type int8,uint64,double_complex,short_int --op sum,prod,lxor,bxor,minloc
+expect "types and operators" "$(column type op wrong)" "int8:sum:0 int8:prod:0 int8:lxor:0 \
+int8:bxor:0 uint64:sum:0 uint64:prod:0 uint64:lxor:0 uint64:bxor:0 \
+double_complex:sum:0 double_complex:prod:0 short_int:minloc:0"
+
+run_bench -n 2 --without-rondo -- --buffers host --sizes 4K --type all --op maxloc
+expect "all pairs" "$(column type wrong)" "float_int:0 double_int:0 2int:0 short_int:0 long_int:0"

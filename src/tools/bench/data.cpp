@@ -21,7 +21,7 @@ template <class First, class Second>
 void store_both(Value value, std::byte* element) {
   std::memset(element, kPoison, sizeof(std::pair<First, Second>));
   store_scalar<First>({value.first}, element);
-  store_scalar<Second>({value.second}, element + sizeof(First));
+  store_scalar<Second>({value.second}, element + std::max(sizeof(First), alignof(Second)));
 }
 
 template <class T>
@@ -112,6 +112,8 @@ const std::vector<Type>& types() {
       two_part_type<float, int>("float_int", MPI_FLOAT_INT, kPair),
       two_part_type<double, int>("double_int", MPI_DOUBLE_INT, kPair),
       two_part_type<int, int>("2int", MPI_2INT, kPair),
+      two_part_type<short, int>("short_int", MPI_SHORT_INT, kPair),
+      two_part_type<long, int>("long_int", MPI_LONG_INT, kPair),
   };
   return table;
 }

@@ -8,6 +8,7 @@
 #include <iostream>
 #include <memory>
 #include <optional>
+#include <tuple>
 
 #include "config.h"
 #include "tools/bench/launch.h"
@@ -28,8 +29,9 @@ void print_information(Options::Action action) {
 }
 
 // Returns the number of wrong elements.
-uint64_t run_points(const std::vector<Point>& points, const Options& options, const World& world,
-                    const Gpu* gpu) {
+uint64_t run_points(const Options& options, const World& world, const Gpu* gpu,
+                    const Counters& counters, Report& report) {
+  const std::vector<Point> points = list_points(options, world);
   size_t largest = 0;
   for (const Point& point : points) largest = std::max(largest, point.bytes);
   std::vector<Buffers> buffer_sets;
@@ -42,11 +44,9 @@ uint64_t run_points(const std::vector<Point>& points, const Options& options, co
     by_hand.residency = Residency::kStaged;
     staged.emplace(by_hand, gpu, largest, world.rank());
   }
-  const Counters counters;
   const Bench bench = {options, world, gpu, buffer_sets, staged ? &*staged : &buffer_sets.front(),
                        counters};
 
-  Report report(std::cout, options, world.survey(gpu, options.copy_size), counters.exist());
   if (world.rank() == 0) report.print_heading(points.front());
   uint64_t wrong = 0;
   uint64_t seed = 0;
@@ -54,6 +54,22 @@ uint64_t run_points(const std::vector<Point>& points, const Options& options, co
     const Measurement measurement = bench.measure(point, ++seed);
     if (world.rank() == 0) report.print_row(point, measurement);
     wrong += measurement.wrong;
+  }
+  return wrong;
+}
+
+uint64_t run_reductions(Options options, const World& world, const Gpu* gpu) {
+  // A mistake in the last must not wait for the others to be measured.
+  for (const auto& reduction : options.reductions) {
+    std::tie(options.type, options.op) = reduction;
+    list_points(options, world);
+  }
+  const Counters counters;
+  Report report(std::cout, options, world.survey(gpu, options.copy_size), counters.exist());
+  uint64_t wrong = 0;
+  for (const auto& reduction : options.reductions) {
+    std::tie(options.type, options.op) = reduction;
+    wrong += run_points(options, world, gpu, counters, report);
   }
   return wrong;
 }
@@ -67,9 +83,8 @@ void make_device_call(const Gpu& gpu, const World& world) {
 int run_job(const Options& options, const Gpu* gpu) {
   const World world(options);
   try {
-    const std::vector<Point> points = list_points(options, world);
     if (options.gpu_in_use) make_device_call(*gpu, world);
-    const uint64_t wrong = run_points(points, options, world, options.gpu_in_use ? nullptr : gpu);
+    const uint64_t wrong = run_reductions(options, world, options.gpu_in_use ? nullptr : gpu);
     if (wrong == 0 || world.rank() != 0) return EXIT_SUCCESS;
     std::cerr << "rondo-bench: " << wrong << " elements were wrong\n";
   } catch (const UsageError& error) {

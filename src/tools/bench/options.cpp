@@ -27,6 +27,8 @@ struct Draft : Options {
   size_t min_bytes = 8;
   size_t max_bytes = size_t{256} << 20;
   size_t step_factor = 2;
+  std::vector<const Type*> types;
+  std::vector<const Operator*> ops;
   std::set<std::string_view> given;
 };
 
@@ -53,6 +55,21 @@ void set_forms(Draft& draft, const char* text) {
       if (name == "all") draft.forms.push_back(each.value);
     }
   }
+}
+
+bool exists(const Type& type) { return type.handle != MPI_DATATYPE_NULL; }
+bool exists(const Operator& /*op*/) { return true; }
+
+template <class Item>
+std::vector<const Item*> parse_names(const char* text, const std::vector<Item>& table) {
+  std::vector<const Item*> chosen;
+  for (const std::string_view name : split_at_commas(text)) {
+    if (name != "all") chosen.push_back(&parse_name(name, table));
+    for (const Item& each : table) {
+      if (name == "all" && exists(each)) chosen.push_back(&each);
+    }
+  }
+  return chosen;
 }
 
 void set_sizes(Draft& draft, const char* text) {
@@ -84,10 +101,10 @@ const std::vector<Flag<Draft>>& flags() {
       {"step-factor", 'f', "N", "ratio of one size to the one before (2)",
        [](Draft& d, const char* text) { d.step_factor = parse_count(text, 2, 1 << 20); }},
       {"sizes", 's', "LIST", "these sizes instead of a sweep, such as 8,64K,256M", set_sizes},
-      {"type", 'd', "TYPE", "element type (float)",
-       [](Draft& d, const char* text) { d.type = &parse_name(text, types()); }},
-      {"op", 'o', "OP", "operator of the reductions (sum)",
-       [](Draft& d, const char* text) { d.op = &parse_name(text, operators()); }},
+      {"type", 'd', "LIST", "element types, or all (float)",
+       [](Draft& d, const char* text) { d.types = parse_names(text, types()); }},
+      {"op", 'o', "LIST", "operators of the reductions, or all (sum)",
+       [](Draft& d, const char* text) { d.ops = parse_names(text, operators()); }},
       {"root", 'r', "RANK", "root of the rooted collectives (0)",
        [](Draft& d, const char* text) { d.root = parse_integer(text, 0, INT_MAX); }},
       {"in-place", 'i', "", "use MPI_IN_PLACE wherever MPI allows it",
@@ -148,12 +165,31 @@ void fill_in_defaults(Draft& draft) {
   }
   if (draft.collectives.empty()) set_collectives(draft, "allreduce");
   if (draft.forms.empty()) draft.forms = {overlaps ? Form::kNonblocking : Form::kBlocking};
-  if (draft.type == nullptr) draft.type = &parse_name(transposes ? "double" : "float", types());
-  if (draft.op == nullptr) draft.op = &parse_name("sum", operators());
+  if (draft.types.empty()) draft.types = parse_names(transposes ? "double" : "float", types());
+  if (draft.ops.empty()) draft.ops = parse_names("sum", operators());
   if (draft.sizes.empty()) {
     for (size_t size = draft.min_bytes; size <= draft.max_bytes; size *= draft.step_factor) {
       draft.sizes.push_back(size);
     }
+  }
+}
+
+size_t count_having(const Draft& draft, Trait trait) {
+  return static_cast<size_t>(std::count_if(draft.collectives.begin(), draft.collectives.end(),
+                                           [trait](auto* each) { return each->is(trait); }));
+}
+
+void pair_types_with_operators(Draft& draft) {
+  const bool reduces = count_having(draft, kReduces) != 0;
+  if (!reduces) draft.ops.resize(1);
+  for (const Type* type : draft.types) {
+    for (const Operator* op : draft.ops) {
+      if (!reduces || (op->families & type->family) != 0) draft.reductions.emplace_back(type, op);
+    }
+  }
+  if (draft.reductions.empty()) {
+    throw UsageError("MPI does not define --op " + std::string(draft.ops.front()->name) +
+                     " for --type " + std::string(draft.types.front()->name));
   }
 }
 
@@ -177,20 +213,11 @@ void check_consistency(const Draft& draft) {
   }
   if (draft.sizes.empty()) throw UsageError("--min-bytes is larger than --max-bytes");
 
-  const auto& chosen = draft.collectives;
-  const auto having = [&](Trait trait) {
-    return static_cast<size_t>(std::count_if(chosen.begin(), chosen.end(),
-                                             [trait](auto* each) { return each->is(trait); }));
-  };
-  if (having(kReduces) != 0 && (draft.op->families & draft.type->family) == 0) {
-    throw UsageError("MPI does not define --op " + std::string(draft.op->name) + " for --type " +
-                     std::string(draft.type->name));
-  }
   const bool blocks = std::count(draft.forms.begin(), draft.forms.end(), Form::kBlocking) != 0;
   if (blocks && draft.overlap_tests != Options::kNoOverlap) {
     throw UsageError("--overlap needs --forms nonblocking or persistent");
   }
-  if (!blocks && having(kLocal) == chosen.size()) {
+  if (!blocks && count_having(draft, kLocal) == draft.collectives.size()) {
     throw UsageError("reduce_local has only the blocking form");
   }
 }
@@ -212,6 +239,7 @@ Options parse_options(int argc, char** argv) {
   draft.given = read_command_line(argc, argv, flags(), draft);
   fill_in_defaults(draft);
   check_consistency(draft);
+  pair_types_with_operators(draft);
   return static_cast<const Options&>(draft);
 }
 

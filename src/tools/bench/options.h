@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tools/bench/collectives.h"
@@ -29,7 +30,8 @@ struct Options {
   std::vector<const Collective*> collectives;
   std::vector<Form> forms;
   std::vector<size_t> sizes;
-  const Type* type = nullptr;
+  std::vector<std::pair<const Type*, const Operator*>> reductions;
+  const Type* type = nullptr;  // With op, the one of those that is being measured.
   const Operator* op = nullptr;
   int root = 0;
   bool in_place = false;

@@ -129,7 +129,8 @@ void Report::print(const std::vector<Field>& row) const {
   out_ << line.str() << '\n' << std::flush;
 }
 
-void Report::print_heading(const Point& first) const {
+void Report::print_heading(const Point& first) {
+  if (std::exchange(has_heading_, true) && options_.csv) return;
   if (!options_.csv) {
     out_ << "# " << hardware_.mpi_name << (has_counters_ ? " with" : " without") << " Rondo, "
          << first.shape.ranks << " ranks"

@@ -16,7 +16,8 @@ class Report {
  public:
   Report(std::ostream& out, const Options& options, Hardware hardware, bool has_counters);
 
-  void print_heading(const Point& first) const;
+  // A table has one for each type and operator, and CSV one in all.
+  void print_heading(const Point& first);
   void print_row(const Point& point, const Measurement& measurement);
 
  private:
@@ -33,6 +34,7 @@ class Report {
   const Options& options_;
   Hardware hardware_;
   bool has_counters_;
+  bool has_heading_ = false;
   double previous_seconds_ = 0;  // The transpose is compared with the Alltoall just before it.
 };
 
