@@ -32,14 +32,33 @@ struct WholeAccess : PackAccess {
     if constexpr (kPaddedAtEnd<T>) {
       Memory::write(address, uint64_t{pack.words[1]} << 32 | pack.words[0]);
       Memory::write(address + 8, pack.words[2]);
-    } else if constexpr (kPadded<T>) {
-      RONDO_UNROLL
-      for (unsigned i = 0; i < 4; i += 2) {
-        Memory::write(address + 4ULL * i, static_cast<uint16_t>(pack.words[i]));
-        Memory::write(address + 4ULL * i + 4, pack.words[i + 1]);
-      }
     } else {
       Memory::write(address, pack);
+    }
+  }
+};
+
+// Two ShortInts half a tile apart, for a whole tile. Neighbours would make each of a warp's four
+// stores touch every sector.
+template <class Memory>
+struct SpreadAccess : PackAccess {
+  unsigned thread;
+
+  RONDO_KERNEL_CODE uint64_t place(uint64_t address, unsigned element) const {
+    return address - thread * sizeof(ShortInt) + element * (kCombineTileBytes / 2);
+  }
+  RONDO_KERNEL_CODE Pack fetch(uint64_t address) const {
+    const uint64_t pairs[] = {Memory::template read<uint64_t>(place(address, 0)),
+                              Memory::template read<uint64_t>(place(address, 1))};
+    Pack pack;
+    memcpy(&pack, pairs, kPackBytes);
+    return pack;
+  }
+  RONDO_KERNEL_CODE void store(uint64_t address, const Pack& pack) const {
+    RONDO_UNROLL
+    for (unsigned i = 0; i < 4; i += 2) {
+      Memory::write(place(address, i / 2), static_cast<uint16_t>(pack.words[i]));
+      Memory::write(place(address, i / 2) + 4, pack.words[i + 1]);
     }
   }
 };

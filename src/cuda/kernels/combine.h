@@ -65,7 +65,11 @@ RONDO_KERNEL_CODE void combine(const CombineBatch& batch, const CombineJob& job,
       return combine_pack<kOp, T>(batch, job, offset, ShiftedAccess<Memory>{thread});
     }
   }
-  if (job.aligned && left >= kPackBytes + (kPaddedAtEnd<T> ? 1 : 0)) {
+  if constexpr (std::is_same_v<T, ShortInt>) {
+    if (job.aligned && left + thread * kPackBytes >= kCombineTileBytes) {
+      return combine_pack<kOp, T>(batch, job, offset, SpreadAccess<Memory>{{}, thread});
+    }
+  } else if (job.aligned && left >= kPackBytes + (kPaddedAtEnd<T> ? 1 : 0)) {
     return combine_pack<kOp, T>(batch, job, offset, WholeAccess<Memory, T>{});
   }
   const unsigned bytes = left < kPackBytes ? static_cast<unsigned>(left) : kPackBytes;
