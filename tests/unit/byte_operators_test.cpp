@@ -29,6 +29,11 @@ void expect_for_all_bytes(const Expected& expected) {
   }
 }
 
+TEST(ByteOperators, Arithmetic) {
+  expect_for_all_bytes<Operator::kSum, uint8_t>([](int a, int b) { return (a + b) % 256; });
+  expect_for_all_bytes<Operator::kProd, uint8_t>([](int a, int b) { return a * b % 256; });
+}
+
 TEST(ByteOperators, Extremes) {
   const auto least = [](auto a, auto b) { return std::min(a, b); };
   const auto greatest = [](auto a, auto b) { return std::max(a, b); };

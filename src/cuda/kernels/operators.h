@@ -114,13 +114,19 @@ RONDO_KERNEL_CODE Pair<Value, Index> apply(Pair<Value, Index> a, Pair<Value, Ind
 
 // Taking a word apart costs more than these do for its four bytes at once.
 template <Operator kOp, class T>
-constexpr bool kWorksOnWords = sizeof(T) == 1 && kOp != Operator::kSum&& kOp
-                                                     != Operator::kProd&& kOp != Operator::kCopy;
+constexpr bool kWorksOnWords = sizeof(T) == 1 && kOp != Operator::kCopy;
 
 template <Operator kOp, class T>
 RONDO_KERNEL_CODE uint32_t apply_to_bytes(uint32_t a, uint32_t b) {
   constexpr uint32_t kTops = 0x80808080;
-  if constexpr (kOp == Operator::kMin || kOp == Operator::kMax) {
+  if constexpr (kOp == Operator::kSum) {
+    // Seven bits cannot carry into the next byte.
+    return ((a & ~kTops) + (b & ~kTops)) ^ ((a ^ b) & kTops);
+  } else if constexpr (kOp == Operator::kProd) {
+    // A product's low byte depends only on the low bytes of its factors.
+    return (a * b & 0xff) | ((a & 0xff00) * (b >> 8) & 0xff00) |
+           ((a & 0xff0000) * (b >> 16) & 0xff0000) | (a & 0xff000000) * (b >> 24);
+  } else if constexpr (kOp == Operator::kMin || kOp == Operator::kMax) {
     // Where the top bits differ they decide, and elsewhere the borrow from the other seven does.
     const uint32_t borrows = ~((a | kTops) - (b & ~kTops));
     const uint32_t a_is_less = ((a ^ b) & (std::is_signed_v<T> ? a : b)) | (~(a ^ b) & borrows);
