@@ -20,6 +20,8 @@ struct PackAccess {
   static RONDO_KERNEL_CODE Pack pack_of(const Pack& fetched, uint64_t /*address*/) {
     return fetched;
   }
+  // What store() takes, for any number of destinations.
+  static RONDO_KERNEL_CODE Pack offer(const Pack& pack) { return pack; }
 };
 
 // Sixteen bytes, at a multiple of that.
@@ -90,8 +92,12 @@ struct ShiftedAccess {
   static RONDO_KERNEL_CODE Pack pack_of(const Surroundings& fetched, uint64_t address) {
     return window(fetched.low, fetched.high, static_cast<unsigned>(address % kPackBytes));
   }
-  RONDO_KERNEL_CODE void store(uint64_t address, const Pack& pack) const {
-    store_shifted<Memory>(address - uint64_t{thread} * kPackBytes, pack, thread);
+  // All threads of the block must call this together.
+  RONDO_KERNEL_CODE const Pack* offer(const Pack& pack) const {
+    return Memory::share(pack, thread);
+  }
+  RONDO_KERNEL_CODE void store(uint64_t address, const Pack* packs) const {
+    store_shifted<Memory>(address - uint64_t{thread} * kPackBytes, packs, thread);
   }
 };
 

@@ -14,8 +14,8 @@ RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob&
   constexpr unsigned kGroup = kOp == Operator::kCopy ? 1 : Access::kSourcesInFlight;
   const unsigned sources = kOp == Operator::kCopy ? 1 : job.sources;
   Pack result{};
-  const auto write_to = [&](unsigned destination) {
-    access.store(batch.address(job, sources + destination) + offset, result);
+  const auto write_to = [&](unsigned destination, const auto& offered) {
+    access.store(batch.address(job, sources + destination) + offset, offered);
   };
 
   const auto settle = [&] {
@@ -42,15 +42,16 @@ RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob&
         // A prefix is written one source late: in an in-place Exscan it lands on that source.
         if (job.prefix) {
           settle();
-          write_to(first + s - 1);
+          write_to(first + s - 1, access.offer(result));
         }
         result = apply_to_pack<kOp, T>(result, loaded);
       }
     }
   }
   settle();
+  const auto offered = access.offer(result);
   RONDO_KEEP_ROLLED
-  for (unsigned d = job.prefix ? sources - 1 : 0; d < job.destinations; ++d) write_to(d);
+  for (unsigned d = job.prefix ? sources - 1 : 0; d < job.destinations; ++d) write_to(d, offered);
 }
 
 // One thread's part of one tile.

@@ -39,10 +39,9 @@ RONDO_KERNEL_CODE Surroundings load_surroundings(uint64_t address) {
   return {Memory::template read<Pack>(aligned), Memory::template read<Pack>(aligned + kPackBytes)};
 }
 
-// Stores a tile, given each thread's pack. All threads of the block must call this together.
+// Stores a thread's part of a tile, given the packs of all.
 template <class Memory>
-RONDO_KERNEL_CODE void store_shifted(uint64_t tile_address, const Pack& own, unsigned thread) {
-  const Pack* const packs = Memory::share(own, thread);
+RONDO_KERNEL_CODE void store_shifted(uint64_t tile_address, const Pack* packs, unsigned thread) {
   // The first threads' places lie before the tile, so they take those at its end.
   const auto lead = static_cast<unsigned>(tile_address % kLineBytes);
   const unsigned at = (thread * kPackBytes - lead) % kCombineTileBytes;
