@@ -19,6 +19,17 @@ uint32_t tiles_of(const Batch& batch) {
   return batch.job_count == 0 ? 0 : batch.job(batch.job_count - 1).end_tile;
 }
 
+// A single job needs no search, and is spared the division.
+template <class Batch>
+uint32_t tiles_each(const Batch& batch) {
+  if (batch.job_count < 2) return 0;
+  const uint32_t each = batch.job(0).end_tile;
+  for (unsigned i = 1; i < batch.job_count; ++i) {
+    if (batch.job(i).end_tile - batch.job(i - 1).end_tile != each) return 0;
+  }
+  return each;
+}
+
 }  // namespace
 
 Launcher::Launcher(const Context& context, const KernelModule& kernels, CUstream stream)
@@ -100,7 +111,7 @@ Ticket Launcher::submit(Recurs recurs) {
   const auto launch_last = reshapes ? &Launcher::launch_reshapes : &Launcher::launch_combines;
   // In a large grid, counting the finished blocks costs more than an empty batch that follows it.
   // In a pipeline, the next stage hides that batch.
-  const uint32_t most_counted_tiles = recurs == Recurs::kInAPipeline ? 512 : 4096;
+  const uint32_t most_counted_tiles = recurs == Recurs::kInAPipeline ? 512 : 2048;
   if ((reshapes ? tiles_of(reshapes_) : tiles_of(combines_)) > most_counted_tiles) {
     (this->*launch_last)(Ending::kSilent);
   }
@@ -142,6 +153,7 @@ template <class Batch>
 void Launcher::launch(Kernel kernel, Batch& batch, size_t used_bytes, Ending ending) {
   batch.completion = {tally_.get(),
                       ending == Ending::kTicket ? reinterpret_cast<uint64_t>(flag()) : 0};
+  batch.tiles_each = tiles_each(batch);
   void* arguments[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &batch, CU_LAUNCH_PARAM_BUFFER_SIZE,
                        &used_bytes, CU_LAUNCH_PARAM_END};
   const Launch launch{kernels_.function(kernel),

@@ -59,7 +59,7 @@ struct CombineBatch {
 
   Completion completion;
   uint32_t job_count;
-  uint32_t unused;  // batches are compared as bytes, so this is not left to be padding
+  uint32_t tiles_each;  // 0 unless all jobs have the same number
   // The jobs, and right behind them their addresses.
   union {
     CombineJob job;
@@ -94,7 +94,7 @@ struct ReshapeBatch {
 
   Completion completion;
   uint32_t job_count;
-  uint32_t unused;  // batches are compared as bytes, so this is not left to be padding
+  uint32_t tiles_each;  // 0 unless all jobs have the same number
   ReshapeJob jobs[kMaxJobs];
 
   RONDO_KERNEL_CODE const ReshapeJob& job(unsigned index) const { return jobs[index]; }
@@ -107,9 +107,11 @@ static_assert(sizeof(CombineBatch) <= 4096 && sizeof(ReshapeBatch) <= 4096,
 template <class Batch, class Body>
 RONDO_KERNEL_CODE void with_tile(const Batch& batch, unsigned block, const Body& body) {
   if (batch.job_count == 0) return;
-  unsigned index = 0;
-  unsigned first_tile = 0;
-  for (unsigned count = batch.job_count; count > 1;) {
+  // Each step of the search waits for a cache miss, which a small call notices.
+  const bool even = batch.tiles_each != 0;
+  unsigned index = even ? block / batch.tiles_each : 0;
+  unsigned first_tile = index * batch.tiles_each;
+  for (unsigned count = even ? 0 : batch.job_count; count > 1;) {
     const unsigned half = count / 2;
     const unsigned end_tile = batch.job(index + half - 1).end_tile;
     if (end_tile <= block) {
