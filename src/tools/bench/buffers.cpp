@@ -43,7 +43,7 @@ Buffers::Buffers(const Options& options, const Gpu* gpu, size_t bytes, int rank)
   const std::vector<size_t>& offsets = options.offsets;
   const size_t offset = offsets[static_cast<size_t>(rank) % offsets.size()] * element_size_;
   // The driver's mappings of other sizes are slower, which would be taken for the offset's cost.
-  constexpr size_t kLargePage = 64 << 10;
+  constexpr size_t kLargePage = 2 << 20;
   const size_t slack = (offset + kLargePage - 1) / kLargePage * kLargePage;
   const auto allocate = [&] {
     return options.residency == Residency::kHost
