@@ -27,6 +27,8 @@ struct PackAccess {
 // Sixteen bytes, at a multiple of that.
 template <class Memory, class T>
 struct WholeAccess : PackAccess {
+  static_assert(!std::is_same_v<T, ShortInt>, "it would write the padding");
+
   RONDO_KERNEL_CODE Pack fetch(uint64_t address) const {
     return Memory::template read<Pack>(address);
   }
