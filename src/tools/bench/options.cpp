@@ -36,40 +36,41 @@ size_t parse_count(std::string_view text, int least, int most = INT_MAX) {
   return static_cast<size_t>(parse_integer(text, least, most));
 }
 
-void set_collectives(Draft& draft, const char* text) {
-  draft.collectives.clear();
+// "all" stands for the items that `is_in_all` accepts.
+template <class Table, class Predicate>
+auto parse_names(const char* text, const Table& table, const Predicate& is_in_all) {
+  std::vector<const typename Table::value_type*> chosen;
   for (const std::string_view name : split_at_commas(text)) {
-    if (name == "transpose") throw UsageError("the transpose has its own option, --transpose");
-    if (name != "all") draft.collectives.push_back(&parse_name(name, collectives()));
-    for (const Collective& each : collectives()) {
-      if (name == "all" && !each.is(kSubarrays)) draft.collectives.push_back(&each);
+    if (name != "all") chosen.push_back(&parse_name(name, table));
+    for (const auto& each : table) {
+      if (name == "all" && is_in_all(each)) chosen.push_back(&each);
     }
+  }
+  return chosen;
+}
+
+constexpr auto kEveryOne = [](const auto& /*item*/) { return true; };
+
+void set_collectives(Draft& draft, const char* text) {
+  const auto is_ordinary = [](const Collective& each) { return !each.is(kSubarrays); };
+  draft.collectives = parse_names(text, collectives(), is_ordinary);
+  for (const Collective* each : draft.collectives) {
+    if (!is_ordinary(*each)) throw UsageError("the transpose has its own option, --transpose");
   }
 }
 
 void set_forms(Draft& draft, const char* text) {
   draft.forms.clear();
-  for (const std::string_view name : split_at_commas(text)) {
-    if (name != "all") draft.forms.push_back(parse_name(name, kForms).value);
-    for (const auto& each : kForms) {
-      if (name == "all") draft.forms.push_back(each.value);
-    }
-  }
+  for (const auto* form : parse_names(text, kForms, kEveryOne)) draft.forms.push_back(form->value);
 }
 
-bool exists(const Type& type) { return type.handle != MPI_DATATYPE_NULL; }
-bool exists(const Operator& /*op*/) { return true; }
+void set_types(Draft& draft, const char* text) {
+  draft.types =
+      parse_names(text, types(), [](const Type& type) { return type.handle != MPI_DATATYPE_NULL; });
+}
 
-template <class Item>
-std::vector<const Item*> parse_names(const char* text, const std::vector<Item>& table) {
-  std::vector<const Item*> chosen;
-  for (const std::string_view name : split_at_commas(text)) {
-    if (name != "all") chosen.push_back(&parse_name(name, table));
-    for (const Item& each : table) {
-      if (name == "all" && exists(each)) chosen.push_back(&each);
-    }
-  }
-  return chosen;
+void set_ops(Draft& draft, const char* text) {
+  draft.ops = parse_names(text, operators(), kEveryOne);
 }
 
 void set_sizes(Draft& draft, const char* text) {
@@ -101,10 +102,8 @@ const std::vector<Flag<Draft>>& flags() {
       {"step-factor", 'f', "N", "ratio of one size to the one before (2)",
        [](Draft& d, const char* text) { d.step_factor = parse_count(text, 2, 1 << 20); }},
       {"sizes", 's', "LIST", "these sizes instead of a sweep, such as 8,64K,256M", set_sizes},
-      {"type", 'd', "LIST", "element types, or all (float)",
-       [](Draft& d, const char* text) { d.types = parse_names(text, types()); }},
-      {"op", 'o', "LIST", "operators of the reductions, or all (sum)",
-       [](Draft& d, const char* text) { d.ops = parse_names(text, operators()); }},
+      {"type", 'd', "LIST", "element types, or all (float)", set_types},
+      {"op", 'o', "LIST", "operators of the reductions, or all (sum)", set_ops},
       {"root", 'r', "RANK", "root of the rooted collectives (0)",
        [](Draft& d, const char* text) { d.root = parse_integer(text, 0, INT_MAX); }},
       {"in-place", 'i', "", "use MPI_IN_PLACE wherever MPI allows it",
@@ -165,8 +164,8 @@ void fill_in_defaults(Draft& draft) {
   }
   if (draft.collectives.empty()) set_collectives(draft, "allreduce");
   if (draft.forms.empty()) draft.forms = {overlaps ? Form::kNonblocking : Form::kBlocking};
-  if (draft.types.empty()) draft.types = parse_names(transposes ? "double" : "float", types());
-  if (draft.ops.empty()) draft.ops = parse_names("sum", operators());
+  if (draft.types.empty()) set_types(draft, transposes ? "double" : "float");
+  if (draft.ops.empty()) set_ops(draft, "sum");
   if (draft.sizes.empty()) {
     for (size_t size = draft.min_bytes; size <= draft.max_bytes; size *= draft.step_factor) {
       draft.sizes.push_back(size);
