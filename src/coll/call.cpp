@@ -22,9 +22,10 @@ RondoCall::Pointer RondoCall::make(const RondoArguments& arguments, rondo::coll:
   call->communicator_ = &communicator;
   call->aside_ = aside;
   call->previous_error_ = MPI_SUCCESS;
+  call->operation_.emplace(*call);
   call->held_.hold(arguments, summary, communicator.info().size);
-  describe(arguments, summary, communicator, island, call->operation_.call());
-  call->operation_.call().ordered = summary.ordered;
+  describe(arguments, summary, communicator, island, call->operation_->call());
+  call->operation_->call().ordered = summary.ordered;
   return call;
 }
 
@@ -37,7 +38,7 @@ void RondoCall::release() {
   if (previous_request_ != MPI_REQUEST_NULL) PMPI_Request_free(&previous_request_);
   ordered_.reset();
   staged_.reset();
-  operation_.release();
+  operation_.reset();
   held_.release();
 }
 
@@ -62,10 +63,10 @@ void RondoCall::check(int code) {
 
 void RondoCall::prepare(const rondo::engine::Images& images) {
   if (images != rondo::engine::Images{}) {
-    staged_.emplace(held_.arguments(), *communicator_, operation_.call(), images);
+    staged_.emplace(held_.arguments(), *communicator_, operation_->call(), images);
   }
-  if (operation_.call().ordered && arguments().collective != kRondoReduceLocal) {
-    ordered_.emplace(arguments(), communicator_->info(), operation_.call().signature.reduction);
+  if (operation_->call().ordered && arguments().collective != kRondoReduceLocal) {
+    ordered_.emplace(arguments(), communicator_->info(), operation_->call().signature.reduction);
   }
   if (ordered_ || arguments().form != kRondoPersistent) return;
   check(rondo_call_previous(communicator_->module(), &arguments(), &previous_request_));
@@ -74,7 +75,7 @@ void RondoCall::prepare(const rondo::engine::Images& images) {
 void RondoCall::start() {
   if (staged_) staged_->before();
   if (ordered_) return ordered_->start();
-  const rondo::engine::Call& call = operation_.call();
+  const rondo::engine::Call& call = operation_->call();
   // Reduce_local has no order, but its operators must agree with the kernels' all the same.
   if (call.ordered && call.obstacle == rondo::Fallback::kNone) {
     const RondoArguments& local = arguments();

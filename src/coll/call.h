@@ -1,5 +1,5 @@
-// An MPI call that the engine must see: its arguments, its operation and its request. Calls are
-// pooled with their buffers, so that a steady program allocates nothing.
+// An MPI call that the engine must see: its arguments, its operation and its request. Only the
+// request is used again: all else is made afresh, so that no call sees what another has left.
 #pragma once
 
 #include "coll/held_arguments.h"
@@ -20,7 +20,7 @@ struct RondoCall final : rondo::engine::Previous {
                       RondoCommunicator& communicator, const rondo::coll::Island* island,
                       bool aside);
 
-  rondo::engine::Operation& operation() { return operation_; }
+  rondo::engine::Operation& operation() { return *operation_; }
   // From here on the request owns the call, until rondo_call_free().
   MPI_Request open_request();
   int code_of(rondo::ErrorKind error) const;
@@ -42,7 +42,7 @@ struct RondoCall final : rondo::engine::Previous {
   rondo::coll::HeldArguments held_;
   std::optional<rondo::coll::StagedArguments> staged_;
   std::optional<rondo::coll::OrderedReduction> ordered_;
-  rondo::engine::Operation operation_{*this};
+  std::optional<rondo::engine::Operation> operation_;
   MPI_Request request_ = nullptr;
   MPI_Request previous_request_ = MPI_REQUEST_NULL;
   int previous_error_ = MPI_SUCCESS;

@@ -33,6 +33,7 @@ class Context : public std::enable_shared_from_this<Context> {
   Context& operator=(const Context&) = delete;
 
   CUcontext handle() const { return handle_; }
+  uint64_t id() const { return id_; }
   CUdevice device() const { return device_; }
   const GpuId& gpu() const { return gpu_; }
   std::optional<topo::PciAddress> address() const;

@@ -106,7 +106,7 @@ bool Operation::repeat_plan() {
   answer_key(true);
   algorithm_ = cached->algorithm;
   launchers_ = cached->launchers;
-  plan_is_new_ = through_scratch_ = false;
+  through_scratch_ = cached->through_scratch;
   verdict_ = {true};
   return true;
 }
@@ -152,16 +152,13 @@ void Operation::make_plan(uint64_t chunk_size) {
   }
 }
 
-// Scratch lies somewhere else each time, and a lone rank's message need not tell its addresses.
 void Operation::cache_plan() {
   constexpr size_t kMostOperands = 1024;
-  if (through_scratch_ || team_->size() == 1 || team_->links().has_cuts() ||
-      executor_.plan().operands.size() > kMostOperands) {
-    return;
-  }
+  if (team_->links().has_cuts() || executor_.plan().operands.size() > kMostOperands) return;
   CachedPlan& cached = team_->plans().add(team_->channel(), sequence_);
   cached.algorithm = algorithm_;
   cached.launchers = launchers_;
+  cached.through_scratch = through_scratch_;
   executor_.save(cached);
 }
 

@@ -26,7 +26,7 @@ void Executor::bind(const Team& team, net::Sequence call) {
   }
   const cuda::Scope scope(*residency_.context());
   resources_ = &residency_.context()->resources();
-  resources_->kernels.load(kernel_for(call_.signature.reduction));
+  resources_->kernels.load(kernel_for(call_.reduction));
 
   first_region_.clear();
   size_t regions = 0;
@@ -36,9 +36,8 @@ void Executor::bind(const Team& team, net::Sequence call) {
   }
   bases_.assign(regions, 0);
   for (const plan::Operand& operand : bound_.plan.operands) {
-    bound_.places.push_back(operand.rank == team.rank()
-                                ? own_place(operand)
-                                : peer_place(team.message(operand.rank, call), operand));
+    bound_.places.push_back(
+        place_of(team.message(operand.rank, call), operand, operand.rank == team.rank()));
   }
   for (const plan::Move& move : bound_.plan.moves) check_reach(team, call, move);
   if (!bound_.layouts.empty()) resources_->kernels.load(Kernel::kReshape);
@@ -61,28 +60,24 @@ void Executor::check_reach(const Team& team, net::Sequence call, const plan::Mov
   }
 }
 
-Place Executor::own_place(const plan::Operand& operand) {
-  if (operand.space == plan::Space::kScratch) return {offer_.scratch_address(), Place::kContiguous};
+Place Executor::place_of(const Message& message, const plan::Operand& operand, bool own) {
   if (operand.space == plan::Space::kWire)
     return {transfers_.slot_address(operand.block), Place::kContiguous};
-  const Block& block =
-      (operand.space == plan::Space::kInput ? call_.inputs : call_.outputs)[operand.block];
-  Datatype* type = kernel_type(call_, block);
-  if (type == nullptr) return {block.address, Place::kContiguous};
-  return with_layout(origin_of(block), type->layout_in(*residency_.context(), block.count));
-}
-
-Place Executor::peer_place(const Message& message, const plan::Operand& operand) {
+  const auto address_of = [&](const Location& location) {
+    if (!own) return mapped(message, operand.rank, location);
+    const bool exported = location.region != Location::kNone;
+    return location.offset + (exported ? message.regions()[location.region].base : 0);
+  };
   const Header& header = message.header();
   const size_t first_block = operand.space == plan::Space::kOutput ? header.inputs : 0;
   const Location& location = operand.space == plan::Space::kScratch
                                  ? header.scratch
                                  : checked(message.locations(), first_block + operand.block);
-  const uint64_t origin = mapped(message, operand.rank, location);
+  const uint64_t origin = address_of(location);
   if (location.layout == Location::kNone) return {origin, Place::kContiguous};
   const SharedLayout& shared = checked(message.layouts(), location.layout);
   Layout layout = shared.layout;
-  if (layout.pieces != 0) layout.pieces = mapped(message, operand.rank, shared.pieces);
+  if (layout.pieces != 0 && !own) layout.pieces = address_of(shared.pieces);
   return with_layout(origin, layout);
 }
 

@@ -21,7 +21,7 @@ void Executor::rewind(bool on_legacy_stream) {
   if (resources_ != nullptr) {
     launcher_ = on_legacy_stream ? &resources_->legacy_launcher : &resources_->launcher;
   }
-  closes_mappings_ = call_.signature.form != Form::kPersistent &&
+  closes_mappings_ = call_.form != Form::kPersistent &&
                      std::any_of(mappings_.begin(), mappings_.end(),
                                  [](const cuda::Mapping& mapping) { return !mapping->is_kept(); });
   next_stage_ = next_signal_ = 0;
@@ -87,7 +87,7 @@ void Executor::enqueue(const plan::Move& move) {
     }
   }
   if (count <= move.sources) return;
-  launcher.combine(call_.signature.reduction, move.bytes, {addresses, count}, move.sources,
+  launcher.combine(call_.reduction, move.bytes, {addresses, count}, move.sources,
                    move.combine == plan::Combine::kPrefix);
 }
 

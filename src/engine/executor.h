@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cuda/launcher.h"
-#include "engine/offer.h"
 #include "engine/team.h"
 #include "engine/transfers.h"
 
@@ -13,8 +12,9 @@ constexpr plan::Tick kFailedTick = plan::kFinished << 1;
 
 class Executor {
  public:
-  Executor(const Call& call, const Residency& residency, const Offer& offer)
-      : call_(call), residency_(residency), offer_(offer) {}
+  // It is not given the call's blocks: what is cached must follow from the ranks' messages.
+  Executor(const Signature& call, const Residency& residency)
+      : call_(call), residency_(residency) {}
 
   plan::Plan& plan() { return bound_.plan; }
 
@@ -42,8 +42,7 @@ class Executor {
     plan::Tick tick;
   };
 
-  Place own_place(const plan::Operand& operand);
-  Place peer_place(const Message& message, const plan::Operand& operand);
+  Place place_of(const Message& message, const plan::Operand& operand, bool own);
   void check_reach(const Team& team, net::Sequence call, const plan::Move& move) const;
   uint64_t mapped(const Message& message, int rank, const Location& location);
   Place with_layout(uint64_t origin, const Layout& layout);
@@ -54,9 +53,8 @@ class Executor {
   kernels::Cursor cursor_at(size_t operand) const;
   void raise_ticks(Team& team, net::Sequence call);
 
-  const Call& call_;
+  const Signature& call_;
   const Residency& residency_;
-  const Offer& offer_;
   BoundPlan bound_;
   Transfers transfers_{bound_.plan};
 

@@ -1,5 +1,5 @@
-// What a rank posts for a call: a header, and for device buffers all that a launcher needs to reach
-// them.
+// What a rank posts for a call: a header, and for device buffers all that is needed to reach them.
+// Plans are made and bound from these messages alone, even for a rank's own buffers.
 #pragma once
 
 #include "cuda/mappings.h"
@@ -8,7 +8,8 @@
 
 namespace rondo::engine {
 
-// A block's origin in one of the message's regions.
+// A block's origin in one of the message's regions. With no region only its owner can reach it, and
+// the offset is its address there.
 struct Location {
   static constexpr uint32_t kNone = UINT32_MAX;
 
@@ -28,6 +29,7 @@ struct SharedLayout {
 struct Header {
   Signature signature;
   cuda::GpuId gpu{};
+  uint64_t context = 0;  // its id
   uint64_t largest_block = 0;
   uint64_t scratch_stride = 0;
   Location scratch;

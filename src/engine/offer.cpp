@@ -51,6 +51,7 @@ void Offer::describe_buffers(const Team& team) {
   if (call_.obstacle != Fallback::kNone) throw Declined(call_.obstacle, "");
   if (!residency_.uniform()) throw Declined(Fallback::k_mixed, "in this rank's own buffers");
   header_.gpu = residency_.context()->gpu();
+  header_.context = residency_.context()->id();
   header_.in_place = call_.in_place;
   const bool inputs_mapped = describe(call_.inputs, team.size() > 1);
   const bool outputs_mapped = describe(call_.outputs, team.size() > 1);
@@ -74,6 +75,17 @@ void Offer::describe_buffers(const Team& team) {
   }
 }
 
+uint32_t Offer::describe_layout(const Block& block) {
+  Datatype* type = kernel_type(call_, block);
+  if (type == nullptr) return Location::kNone;
+  const Layout layout = type->layout_in(*residency_.context(), block.count);
+  if (is_contiguous(layout)) return Location::kNone;
+  const Bounds bounds = type->flat().bounds(block.count);
+  const int64_t origin = type->flat().origin();
+  layouts_.push_back({layout, {}, {bounds.begin - origin, bounds.end - origin}});
+  return static_cast<uint32_t>(layouts_.size() - 1);
+}
+
 // Returns whether peers can map all the blocks.
 bool Offer::describe(const std::vector<Block>& blocks, bool has_peers) {
   bool mapped = has_peers;
@@ -85,7 +97,10 @@ bool Offer::describe(const std::vector<Block>& blocks, bool has_peers) {
     header_.largest_block = std::max(header_.largest_block, bytes);
     shapes_.push_back({bytes, block.peer, block.tag});
     Location& location = locations_.emplace_back();
-    if (bytes == 0 || !mapped) continue;
+    if (bytes == 0) continue;
+    location.offset = origin_of(block);
+    location.layout = describe_layout(block);
+    if (!mapped) continue;
     if (last != nullptr && block.side == last_side && is_plain_part(block, *last)) {
       location.region = last_region;
       location.offset = block.address - last->base;
@@ -110,23 +125,15 @@ bool Offer::locate(const Block& block, const cuda::Allocation* allocation, Locat
       !repays_mapping(*allocation, call_.image_bytes[block.side])) {
     return false;
   }
-  if (!locate(*allocation, line, origin_of(block), location)) return false;
-  Datatype* type = kernel_type(call_, block);
-  if (type == nullptr) return true;
-  const Bounds bounds = type->flat().bounds(block.count);
-  const int64_t origin = type->flat().origin();
-  SharedLayout shared{
-      type->layout_in(context, block.count), {}, {bounds.begin - origin, bounds.end - origin}};
-  if (is_contiguous(shared.layout)) return true;
-  if (shared.layout.pieces != 0 &&
-      !locate(type->pieces_in(context).allocation(), cuda::Region::kForGood, shared.layout.pieces,
-              shared.pieces)) {
-    location = {};
-    return false;
+  if (location.layout != Location::kNone) {
+    SharedLayout& shared = layouts_[location.layout];
+    if (shared.layout.pieces != 0 &&
+        !locate(block.type->pieces_in(context).allocation(), cuda::Region::kForGood,
+                shared.layout.pieces, shared.pieces)) {
+      return false;
+    }
   }
-  location.layout = static_cast<uint32_t>(layouts_.size());
-  layouts_.push_back(shared);
-  return true;
+  return locate(*allocation, line, origin_of(block), location);
 }
 
 bool Offer::locate(const cuda::Allocation& allocation, cuda::Ledger::Line line, uint64_t address,
@@ -150,13 +157,7 @@ void Offer::take_scratch() {
   const cuda::Scope scope(context);
   cuda::Resources& resources = context.resources();
   resources.kernels.load(kernel_for(call_.signature.reduction));
-  for (const auto* blocks : {&call_.inputs, &call_.outputs}) {
-    for (const Block& block : *blocks) {
-      if (block.bytes == 0 || kernel_type(call_, block) == nullptr) continue;
-      resources.kernels.load(Kernel::kReshape);
-      block.type->layout_in(context, block.count);
-    }
-  }
+  if (!layouts_.empty()) resources.kernels.load(Kernel::kReshape);
 
   const uint64_t blocks = header_.scratch_blocks();
   uint64_t wanted = blocks * round_up(header_.largest_block, plan::kScratchGrain);

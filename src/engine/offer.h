@@ -19,13 +19,13 @@ class Offer {
 
   Span<const std::byte> message() const { return {bytes_.data(), bytes_.size()}; }
   bool has_scratch() const { return static_cast<bool>(scratch_); }
-  uint64_t scratch_address() const { return scratch_.address(); }
   // What lies behind the obstacle in the header.
   const std::string& trouble() const { return trouble_; }
 
  private:
   void describe_buffers(const Team& team);
   bool describe(const std::vector<Block>& blocks, bool has_peers);
+  uint32_t describe_layout(const Block& block);
   bool locate(const Block& block, const cuda::Allocation* allocation, Location& location);
   bool locate(const cuda::Allocation& allocation, cuda::Ledger::Line line, uint64_t address,
               Location& location);

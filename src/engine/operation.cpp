@@ -20,14 +20,8 @@ bool may_put_off_fence(const Team& team) {
 void Operation::begin(Communicator& communicator, bool takes_turn) {
   communicator_ = &communicator;
   phase_ = Phase::kAdmit;
-  error_ = ErrorKind::kNone;
-  left_to_caller_ = remembers_device_ = false;
-  algorithm_ = Algorithm::kAuto;
-  fallback_ = Fallback::kNone;
-  team_ = nullptr;
   takes_turn_ = awaits_admission_ = takes_turn;
   if (takes_turn) turn_ = communicator.turns.take();
-  watch_ = {};
   trace_.begin(call_, Stage::kAwaitRanks);
   find_buffers();
   unfenced_ = on_device() && !persistent();
@@ -124,18 +118,10 @@ bool Operation::step(Caller caller) {
   return false;
 }
 
-void Operation::release() {
-  unfenced_ = false;
-  queued_work_.forget();
+Operation::~Operation() {
   probe_.release();
   executor_.release();
-  offer_.release();
   staging_.release();
-  own_team_.reset();
-  call_.inputs.clear();
-  call_.outputs.clear();
-  call_.destinations.clear();
-  residency_.clear();
 }
 
 // The GPU is done with such a call before a sleeping thread has woken.

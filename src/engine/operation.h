@@ -14,6 +14,7 @@
 #include "engine/crossing.h"
 #include "engine/executor.h"
 #include "engine/founding.h"
+#include "engine/offer.h"
 #include "engine/probe.h"
 #include "engine/staging.h"
 #include "engine/trace.h"
@@ -28,6 +29,9 @@ enum class Caller : uint8_t { kProgram, kProgressThread };
 class Operation {
  public:
   explicit Operation(Previous& previous) : previous_(previous) {}
+  ~Operation();
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
 
   Call& call() { return call_; }
   Previous& previous() { return previous_; }
@@ -40,8 +44,6 @@ class Operation {
   void fence();
   // True when the operation rests.
   bool advance(Caller caller);
-  // Gives back all that the call holds; the operation may then serve another.
-  void release();
 
   ErrorKind error() const { return error_; }
   // A blocking or persistent call with no device buffer here is for the caller to pass on as it is.
@@ -134,7 +136,7 @@ class Operation {
   Founding founding_;
   Probe probe_;
   Offer offer_{call_, residency_};
-  Executor executor_{call_, residency_, offer_};
+  Executor executor_{call_.signature, residency_};
   Crossing crossing_{call_, residency_, executor_};
   Staging staging_{call_, residency_};
   Watch watch_;

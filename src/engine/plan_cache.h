@@ -2,7 +2,8 @@
 // follows from those messages is known: there is no need to read them, plan or find addresses.
 //
 // A rank numbers its distinct messages, and posts that edition with each. The cache is private to a
-// rank, and holds only what the rank would work out again, so ranks need not agree on hits.
+// rank, and holds only what the rank would work out again, so ranks need not agree on hits. A plan
+// also depends on what is known of the links, so the team clears the cache when that changes.
 #pragma once
 
 #include "base/algorithm.h"
@@ -16,6 +17,7 @@ struct CachedPlan {
   std::vector<uint64_t> editions;  // by rank
   Algorithm algorithm = Algorithm::kAuto;
   std::vector<int> launchers;
+  bool through_scratch = false;
   BoundPlan bound;
   // Weak, so that the cache keeps no peer's freed memory alive.
   std::vector<cuda::Mapping::weak_type> mappings;

@@ -150,6 +150,7 @@ Card Probe::card_of(int gpu) const {
 
 void Probe::collect(net::Sequence call) {
   const plan::Topology& topology = team_->topology();
+  team_->plans().clear();
   for (int gpu = 0; gpu < topology.gpus(); ++gpu) {
     const int launcher = topology.launcher_of(gpu);
     const uint64_t failures = team_->cards().verdict(launcher, sequence_);
