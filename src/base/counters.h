@@ -29,7 +29,8 @@ namespace rondo {
   X(mappings_opened, "Peers' allocations mapped through CUDA IPC")                   \
   X(mappings_closed, "Peers' allocations unmapped")                                  \
   X(layouts_built, "Derived datatypes flattened")                                    \
-  X(layouts_freed, "Flattened datatypes dropped with their type")
+  X(layouts_freed, "Flattened datatypes dropped with their type")                    \
+  X(cache_checks, "Cache hits checked because of coll_rondo_test_caches")
 
 class Counter {
  public:

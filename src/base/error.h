@@ -26,7 +26,9 @@ namespace rondo {
   X(kernels, "the kernels could not be loaded",                                                  \
     "rebuild Rondo with this GPU in --with-cuda-arch, or update the driver")                     \
   X(memory, "a rank was out of GPU memory", "leave some free, or lower coll_rondo_scratch_size") \
-  X(limit, "the call is beyond a limit of the kernel path", "see LIMITS in rondo(7)")
+  X(limit, "the call is beyond a limit of the kernel path", "see LIMITS in rondo(7)")            \
+  X(busy, "a rank's GPU had not yet been idle, which loading the kernels needs",                 \
+    "make one call while no kernel runs, and before any CUDA graph is made")
 
 enum class Fallback : uint8_t {
   kNone,

@@ -17,6 +17,11 @@ struct TypeNode {
   int64_t stride = 0;
   uint64_t bytes = 0;
   std::vector<TypeNode> children;
+
+  bool operator==(const TypeNode& other) const {
+    return displacement == other.displacement && count == other.count && stride == other.stride &&
+           bytes == other.bytes && children == other.children;
+  }
 };
 
 // Addresses relative to a buffer argument; `end` is one past the last byte.
@@ -28,6 +33,10 @@ struct Bounds {
 class FlatType {
  public:
   FlatType(std::vector<TypeNode> sequence, int64_t extent);
+
+  bool operator==(const FlatType& other) const {
+    return root_ == other.root_ && extent_ == other.extent_;
+  }
 
   uint64_t size() const { return size_; }
   // What a layout's addresses are relative to, from the buffer argument.

@@ -118,20 +118,30 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
        "A file of rules, as rondo-tune writes, that choose algorithms before the built-in ones"},
       {"zero_copy", Type::kBool, &values.zero_copy, 3, kOwn,
        "Whether peers may map the program's GPU memory; otherwise data passes through scratch"},
+      {"map_small", Type::kBool, &values.map_small, 3, kOwn,
+       "Whether peers also map allocations under 2 MiB; only for programs that never free one "
+       "which a collective has used"},
       {"scratch_size", Type::kSize, &values.scratch_size, 4, kOwn,
        "Bytes of GPU memory that a process may take for buffers which peers cannot map", 64 << 10},
       {"mapping_limit", Type::kSize, &values.mapping_limit, 4, kOwn,
        "Bytes of one GPU's memory that peers' mappings may keep alive between calls; 0 is a tenth "
        "of it"},
       {"mapping_timeout", Type::kInt, &values.mapping_timeout, 4, kOwn,
-       "Seconds after which an unused mapping of a peer's memory is dropped", 1, kWeekSeconds},
+       "Seconds after which an unused mapping of a peer's memory is given up", 1, kWeekSeconds},
       {"mapping_timer", Type::kBool, &values.mapping_timer, 4, kOwn,
-       "Whether a thread drops such mappings while the program makes no MPI call; the program "
-       "must then not reset a device"},
+       "Whether a thread closes such mappings between collectives; the program must then not reset "
+       "a device, or launch kernels that wait for the host"},
       {"progress_thread", Type::kBool, &values.progress_thread, 4, kOwn,
        "Whether a thread drives large nonblocking calls while the program makes no MPI call"},
       {"graphs", Type::kBool, &values.graphs, 4, kOwn,
        "Whether launches that repeat are replayed as CUDA graphs"},
+      {"wait_blocking_streams", Type::kBool, &values.wait_blocking_streams, 3, kOwn,
+       "Whether a call waits for the work on every blocking stream, not only the legacy default "
+       "one"},
+      {"capture_time", Type::kInt, &values.capture_time, 4, kOwn,
+       "Seconds for which a CUDA graph of the program's may still be in capture, during which "
+       "Rondo neither loads kernels nor closes mappings",
+       0, kWeekSeconds},
       {"network_algorithm", Type::kString, &values.network_algorithm_name, 3, kWritable,
        "Algorithm to use between nodes wherever it applies: " RONDO_NETWORK_CHOICES},
       {"network_min_size", Type::kSize, &values.network_min_size, 4, kShared,
@@ -145,6 +155,8 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
        "number"},
       {"test_gpus", Type::kInt, &values.test_gpus, 9, kShared,
        "For tests: if not 0, rank r of a communicator counts as being on GPU r modulo this number"},
+      {"test_caches", Type::kBool, &values.test_caches, 9, kOwn,
+       "For tests: whether each cache hit is checked against a fresh computation"},
   };
 }
 

@@ -32,17 +32,21 @@ struct Parameters {
   size_t chunk_size = 0;
   char* tuning_file = nullptr;
   bool zero_copy = true;
+  bool map_small = false;
   size_t scratch_size = size_t{128} << 20;
   size_t mapping_limit = 0;
   int mapping_timeout = 5;
   bool mapping_timer = false;
   bool progress_thread = true;
   bool graphs = true;
+  bool wait_blocking_streams = false;
+  int capture_time = 5;
   char* network_algorithm_name = nullptr;
   size_t network_min_size = size_t{1} << 20;
   int gpudirect = -1;
   int test_gpus = 0;
   int test_nodes = 0;
+  bool test_caches = false;
 
   // Of the rules in that file, which ranks may know by different paths.
   uint32_t tuning_digest = 0;

@@ -3,6 +3,8 @@
 #include "coll/describe.h"
 #include "coll/status.h"
 #include "cuda/host_combine.h"
+#include "engine/progress.h"
+#include "engine/upkeep.h"
 
 using rondo::ErrorKind;
 
@@ -15,12 +17,16 @@ std::vector<RondoCall*>& idle_calls = *new std::vector<RondoCall*>;
 
 RondoCall::Pointer RondoCall::make(const RondoArguments& arguments, rondo::coll::Summary& summary,
                                    RondoCommunicator& communicator,
-                                   const rondo::coll::Island* island, bool aside) {
+                                   const rondo::coll::Island* island) {
   if (idle_calls.empty()) idle_calls.push_back(new RondoCall);
   Pointer call(idle_calls.back());
   idle_calls.pop_back();
   call->communicator_ = &communicator;
-  call->aside_ = aside;
+  call->state_ = arguments.form == kRondoPersistent ? State::kInitialising : State::kStarted;
+  call->forwards_ = false;
+  if (summary.context_id_round) {
+    call->context_id_round_.emplace(communicator.module(), communicator.info());
+  }
   call->previous_error_ = MPI_SUCCESS;
   call->operation_.emplace(*call);
   call->held_.hold(arguments, summary, communicator.info().size);
@@ -36,6 +42,7 @@ void RondoCall::Recycle::operator()(RondoCall* call) const {
 
 void RondoCall::release() {
   if (previous_request_ != MPI_REQUEST_NULL) PMPI_Request_free(&previous_request_);
+  context_id_round_.reset();
   ordered_.reset();
   staged_.reset();
   operation_.reset();
@@ -84,12 +91,13 @@ void RondoCall::start() {
                                         static_cast<size_t>(local.receive.count));
   }
   if (arguments().form == kRondoPersistent) return check(PMPI_Start(&previous_request_));
-  const auto call_previous = aside_ ? rondo_call_previous_aside : rondo_call_previous;
-  check(call_previous(communicator_->module(), &arguments(), &previous_request_));
+  if (context_id_round_) return context_id_round_->start(arguments());
+  check(rondo_call_previous(communicator_->module(), &arguments(), &previous_request_));
 }
 
 bool RondoCall::test() {
   if (ordered_ && !ordered_->test()) return false;
+  if (context_id_round_ && !context_id_round_->test()) return false;
   int error = MPI_SUCCESS;
   if (previous_request_ != MPI_REQUEST_NULL && !rondo_request_finish(&previous_request_, &error)) {
     return false;
@@ -101,6 +109,42 @@ bool RondoCall::test() {
 
 void RondoCall::complete(ErrorKind error) {
   const int code = code_of(error);
-  if (held_.arguments().form != kRondoPersistent) release();
+  const State state = std::exchange(state_, State::kInactive);
+  if (held_.arguments().form != kRondoPersistent) {
+    release();
+  } else if (state == State::kFreed) {
+    MPI_Comm communicator = communicator_->info().handle;
+    Recycle()(this);
+    return rondo_release(communicator);
+  } else {
+    forwards_ = operation_->left_to_caller();
+    if (state == State::kInitialising || forward_start()) return;
+  }
   rondo_request_complete(request_, code);
+}
+
+bool RondoCall::forward_start() {
+  if (!forwards_) return false;
+  rondo_request_forward(request_, previous_request_);
+  return true;
+}
+
+void RondoCall::start_request() {
+  if (forward_start()) return;
+  state_ = State::kStarted;
+  operation_->restart();
+  rondo::engine::run_in_background(*operation_);
+}
+
+void RondoCall::free_request() {
+  if (state_ == State::kInitialising) {
+    // The peers need this rank's part in it.
+    state_ = State::kFreed;
+    return rondo_retain(communicator_->info().handle);
+  }
+  const bool held_mappings = operation_ && operation_->on_device();
+  Recycle()(this);
+  if (!held_mappings) return;
+  const rondo::cuda::IdleChecksAllowed allowed;
+  rondo::engine::do_upkeep();
 }

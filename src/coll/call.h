@@ -2,6 +2,7 @@
 // request is used again: all else is made afresh, so that no call sees what another has left.
 #pragma once
 
+#include "coll/context_id_round.h"
 #include "coll/held_arguments.h"
 #include "coll/ordered_reduction.h"
 #include "coll/staged_arguments.h"
@@ -15,14 +16,17 @@ struct RondoCall final : rondo::engine::Previous {
   };
   using Pointer = std::unique_ptr<RondoCall, Recycle>;
 
-  // `aside`: see rondo_call_previous_aside().
   static Pointer make(const RondoArguments& arguments, rondo::coll::Summary& summary,
-                      RondoCommunicator& communicator, const rondo::coll::Island* island,
-                      bool aside);
+                      RondoCommunicator& communicator, const rondo::coll::Island* island);
 
   rondo::engine::Operation& operation() { return *operation_; }
   // From here on the request owns the call, until rondo_call_free().
   MPI_Request open_request();
+  // For a persistent request. Either may come before its initialisation is over.
+  void start_request();
+  void free_request();
+  // Starts it, with no lock, if it is known to be all Open MPI's.
+  bool forward_start();
   int code_of(rondo::ErrorKind error) const;
 
   void prepare(const rondo::engine::Images& images) override;
@@ -38,9 +42,11 @@ struct RondoCall final : rondo::engine::Previous {
   void release();
 
   RondoCommunicator* communicator_ = nullptr;
-  bool aside_ = false;
+  enum class State : uint8_t { kStarted, kInitialising, kInactive, kFreed } state_{};
+  std::atomic<bool> forwards_{false};
   rondo::coll::HeldArguments held_;
   std::optional<rondo::coll::StagedArguments> staged_;
+  std::optional<rondo::coll::ContextIdRound> context_id_round_;
   std::optional<rondo::coll::OrderedReduction> ordered_;
   std::optional<rondo::engine::Operation> operation_;
   MPI_Request request_ = nullptr;

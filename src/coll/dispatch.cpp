@@ -1,6 +1,7 @@
 // Every collective comes through here. Host calls go straight on; the others go to the engine.
 #include "base/counters.h"
 #include "base/log.h"
+#include "base/test_switches.h"
 #include "coll/call.h"
 #include "coll/status.h"
 #include "cuda/pointer.h"
@@ -13,35 +14,13 @@ namespace {
 static_assert(kRondoReduceLocal == static_cast<int>(Collective::kReduceLocal) &&
               kRondoPersistent == static_cast<int>(Form::kPersistent));
 
-int start_aside(RondoCommunicator& communicator, const RondoArguments& arguments, Summary& summary,
-                MPI_Request* request) {
-  const engine::Locked locked;
-  std::optional<engine::ProgressPaused> paused(std::in_place);
-  if (summary.glance() != Glance::kMaybeDevice) {
-    counters.calls_host.add();
-    return rondo_call_previous_aside(communicator.module(), &arguments, request);
-  }
-  summary.negotiable = summary.ordered = false;
-  summary.obstacle = Fallback::k_limit;
-  RondoCall::Pointer call = RondoCall::make(arguments, summary, communicator, nullptr, true);
-  *request = call->open_request();
-  engine::Operation& operation = call.release()->operation();
-  operation.begin(communicator.whole(), false);
-  // With no turn to hold its place, it must reach Open MPI before the next one does.
-  while (!operation.advance(engine::Caller::kProgram) && !operation.with_previous()) {
-  }
-  paused.reset();
-  engine::run_in_background(operation);
-  return MPI_SUCCESS;
-}
-
 int reduce_local(RondoCommunicator& self, const RondoArguments& arguments, Summary& summary) {
   if (summary.glance() != Glance::kMaybeDevice && !summary.ordered) {
     counters.calls_host.add();
     return rondo_call_previous(self.module(), &arguments, nullptr);
   }
   const engine::Locked locked;
-  const RondoCall::Pointer call = RondoCall::make(arguments, summary, self, nullptr, false);
+  const RondoCall::Pointer call = RondoCall::make(arguments, summary, self, nullptr);
   return call->code_of(engine::reduce_local(call->operation().call(), *call));
 }
 
@@ -51,14 +30,15 @@ std::optional<int> run_in_engine(RondoCommunicator& communicator, Island* island
                                  MPI_Request* request) {
   const engine::Locked locked;
   // No call may pass an unsettled turn, and once ranks find their nodes, other calls ask.
-  if (arguments.form == kRondoNonblocking || !communicator.whole().cluster) {
+  const bool takes_turn = arguments.form != kRondoBlocking && !summary.context_id_round;
+  if (takes_turn || (arguments.form == kRondoBlocking && !communicator.whole().cluster)) {
     rondo_forget_host_calls(communicator.module());
   }
-  RondoCall::Pointer call = RondoCall::make(arguments, summary, communicator, island, false);
+  RondoCall::Pointer call = RondoCall::make(arguments, summary, communicator, island);
   engine::Operation& operation = call->operation();
-  if (arguments.form == kRondoNonblocking) {
+  if (arguments.form != kRondoBlocking) {
     *request = call->open_request();
-    call.release()->operation().begin(communicator.whole(), true);
+    call.release()->operation().begin(communicator.whole(), takes_turn);
     engine::run_in_background(operation);
     return MPI_SUCCESS;
   }
@@ -66,18 +46,15 @@ std::optional<int> run_in_engine(RondoCommunicator& communicator, Island* island
   engine::run_blocking(island != nullptr ? island->communicator() : communicator.whole(),
                        operation);
   if (operation.left_to_caller()) return std::nullopt;
-  if (arguments.form == kRondoBlocking || operation.error() != ErrorKind::kNone) {
-    return call->code_of(operation.error());
-  }
-  *request = call->open_request();
-  std::ignore = call.release();
-  return MPI_SUCCESS;
+  return call->code_of(operation.error());
 }
 
 // Host calls come through here without the lock, while turns are idle.
 bool may_pass(RondoCommunicator& communicator, engine::Communicator& meeting,
               const RondoArguments& arguments, Summary& summary) {
   if (summary.ordered) return false;
+  // The first one is watched: it would never end if some rank lacked Rondo, whose tags it shifts.
+  if (arguments.form == kRondoNonblocking && !meeting.turns.any_taken()) return false;
   engine::Key* key = meeting.key_of(summary.signature, summary.negotiable);
   if (key != nullptr && (arguments.form == kRondoPersistent || !key->skips_next())) return false;
   if (summary.glance() == Glance::kMaybeDevice) return false;
@@ -94,9 +71,8 @@ int dispatch(RondoCommunicator& communicator, const RondoArguments& arguments,
   Summary summary(arguments, communicator);
   if (arguments.collective == kRondoReduceLocal)
     return reduce_local(communicator, arguments, summary);
-  if (rondo_may_be_context_id_round(&arguments) && !communicator.info().inter) {
-    return start_aside(communicator, arguments, summary, request);
-  }
+  if (summary.context_id_round)
+    return *run_in_engine(communicator, nullptr, arguments, summary, request);
   Island* island = communicator.island_for(arguments);
   engine::Communicator& meeting = island != nullptr ? island->communicator() : communicator.whole();
   if (communicator.whole().turns.idle() && may_pass(communicator, meeting, arguments, summary)) {
@@ -118,6 +94,24 @@ bool rondo_on_device(const void* address) {
 
 bool rondo_cuda_is_initialised(void) { return rondo::cuda::initialised(); }
 
+bool rondo_checks_caches(void) { return rondo::checking_caches(); }
+
+void rondo_check_known_call(RondoCommunicator* communicator, RondoArguments arguments,
+                            const uint16_t* skips) try {
+  rondo::check_cache_hit("a host call", [&] {
+    rondo::coll::Summary summary(arguments, *communicator);
+    rondo::coll::Island* island = communicator->island_for(arguments);
+    auto& meeting = island != nullptr ? island->communicator() : communicator->whole();
+    rondo::engine::Key* key = meeting.key_of(summary.signature, summary.negotiable);
+    return communicator->whole().turns.idle() && !summary.ordered &&
+           summary.glance() != rondo::coll::Glance::kMaybeDevice &&
+           skips == (key != nullptr ? key->skips() : nullptr);
+  });
+} catch (const std::exception& error) {
+  rondo::report_error(rondo::coll::traits_of(arguments).name, error);
+  rondo::engine::library.abort();
+}
+
 int rondo_call(RondoCommunicator* communicator, const RondoArguments* arguments,
                MPI_Request* request) {
   try {
@@ -129,14 +123,14 @@ int rondo_call(RondoCommunicator* communicator, const RondoArguments* arguments,
 }
 
 void rondo_call_start(RondoCall* call) {
+  if (call->forward_start()) return;
   const rondo::engine::Locked locked;
-  call->operation().restart();
-  rondo::engine::run_in_background(call->operation());
+  call->start_request();
 }
 
 void rondo_call_free(RondoCall* call) {
   const rondo::engine::Locked locked;
-  RondoCall::Recycle()(call);
+  call->free_request();
 }
 
 int rondo_progress(void) {

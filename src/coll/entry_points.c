@@ -3,12 +3,15 @@
 
 #include "coll/argument_lists.h"
 
-// Blocking calls to components beneath that this thread is in.
-static _Thread_local unsigned calls_beneath;
+// The module of the innermost blocking call that this thread has passed to a component beneath.
+// That component's own calls come back through the top of the table, with buffers that differ by
+// rank.
+static _Thread_local const struct RondoModule* passing_down;
 
 // What components beneath call for themselves goes straight back down, as do known host calls.
 RONDO_IN_ENTRY_POINT bool passes(struct RondoModule* module, const struct RondoArguments* a) {
-  if ((a->form == kRondoBlocking && module->nested) || (module->serves_han && calls_beneath != 0)) {
+  const struct RondoModule* outer = passing_down;
+  if (outer != NULL && ((a->form == kRondoBlocking && outer == module) || module->serves_han)) {
     return true;
   }
   if (!memo_lets_pass(&module->memo, a)) return false;
@@ -37,17 +40,15 @@ RONDO_IN_ENTRY_POINT bool passes(struct RondoModule* module, const struct RondoA
                                           const struct RondoArguments* a) {                        \
     (void)a;                                                                                       \
     mca_coll_base_comm_coll_t* table = module->comm->c_coll;                                       \
-    const bool was_nested = module->nested;                                                        \
-    module->nested = true;                                                                         \
-    ++calls_beneath;                                                                               \
+    const struct RondoModule* outer = passing_down;                                                \
+    passing_down = module;                                                                         \
     SWAP(coll_##name);                                                                             \
     SWAP(coll_##name##_module);                                                                    \
     const int result =                                                                             \
         table->coll_##name(LIST##_SPREAD module->comm, table->coll_##name##_module);               \
     SWAP(coll_##name);                                                                             \
     SWAP(coll_##name##_module);                                                                    \
-    --calls_beneath;                                                                               \
-    module->nested = was_nested;                                                                   \
+    passing_down = outer;                                                                          \
     return result;                                                                                 \
   }                                                                                                \
   RONDO_IN_ENTRY_POINT int beneath_i##name(const struct RondoModule* module,                       \

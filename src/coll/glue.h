@@ -99,9 +99,6 @@ int rondo_register_counter(const char* name, const char* help, void* counter);
 // Calls the component beneath Rondo.
 int rondo_call_previous(struct RondoModule* module, const struct RondoArguments* arguments,
                         MPI_Request* request);
-// The same for an Iallreduce, outside the order of the communicator's other nonblocking calls.
-int rondo_call_previous_aside(struct RondoModule* module, const struct RondoArguments* arguments,
-                              MPI_Request* request);
 
 // Lets repeats of a host call pass by, while they can take one from `skips` or that is null.
 void rondo_note_host_call(struct RondoModule* module, const struct RondoArguments* arguments,
@@ -118,6 +115,7 @@ struct RondoEnvelope {
 int rondo_tag_of(const struct RondoModule* module, enum RondoChannel channel);
 // Takes the place of one of Open MPI's nonblocking or persistent collectives in their order.
 int rondo_next_tag(MPI_Comm communicator);
+int rondo_next_context_id_tag(struct RondoModule* module);
 int rondo_send(struct RondoEnvelope to, const void* data, size_t count, MPI_Datatype type,
                MPI_Request* request);
 int rondo_receive(struct RondoEnvelope from, void* data, size_t count, MPI_Datatype type,
@@ -126,10 +124,11 @@ int rondo_receive(struct RondoEnvelope from, void* data, size_t count, MPI_Datat
 void rondo_signal(struct RondoEnvelope to);
 int rondo_take_signal(MPI_Comm communicator, int tag);
 
-// Rank 0 posts a text while MPI starts. Once it has started, the others get a copy to free, or
-// null.
+// Each rank posts a text while MPI starts. Once it has started, the others get a copy of rank 0's
+// to free, or null.
 void rondo_post_for_job(const char* text);
 char* rondo_posted_for_job(void);
+bool rondo_has_posted(MPI_Comm communicator, int rank);
 int rondo_rank_in_job(void);
 int rondo_processes_on_node(void);
 
@@ -139,13 +138,15 @@ int rondo_copy_elements(void* to, const void* from, size_t count, MPI_Datatype t
 void rondo_apply_operator(MPI_Op op, const void* in, void* inout, size_t count, MPI_Datatype type);
 enum RondoScalar rondo_type_scalar(MPI_Datatype type);
 struct RondoTypeLine rondo_type_line(MPI_Datatype type, size_t index);
-// For datatypes and operators.
+// For datatypes, operators, info objects and communicators.
 void rondo_retain(void* object);
 void rondo_release(void* object);
 
 MPI_Request rondo_request_create(struct RondoCall* call);
 void rondo_request_open(MPI_Request request, MPI_Comm communicator, bool persistent);
 void rondo_request_complete(MPI_Request request, int error);
+// Starts a persistent request of another component, whose completion then completes `request`.
+void rondo_request_forward(MPI_Request request, MPI_Request beneath);
 // Tests another component's request without driving progress, and frees it unless it is persistent.
 bool rondo_request_finish(MPI_Request* request, int* error);
 
@@ -172,6 +173,11 @@ extern uint64_t* const rondo_host_calls;
 // True if in doubt.
 bool rondo_on_device(const void* address);
 bool rondo_cuda_is_initialised(void);
+
+// For tests: ends the job unless a fresh look agrees with the memo of host calls.
+bool rondo_checks_caches(void);
+void rondo_check_known_call(struct RondoCommunicator* communicator, struct RondoArguments arguments,
+                            const uint16_t* skips);
 
 int rondo_call(struct RondoCommunicator* communicator, const struct RondoArguments* arguments,
                MPI_Request* request);

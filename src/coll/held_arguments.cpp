@@ -19,6 +19,7 @@ void HeldArguments::hold(const RondoArguments& arguments, const Summary& summary
   hold(engine::kSendSide, summary.send.shape() == Blocks::kPerMember ? ranks : summary.send.size());
   hold(engine::kReceiveSide, summary.receive.size());
   if (traits_of(arguments).reduces()) retain(arguments.op);
+  if (arguments.form == kRondoPersistent) retain(arguments.info);
 }
 
 void HeldArguments::hold(engine::Side side, int blocks) {

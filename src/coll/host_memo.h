@@ -25,6 +25,8 @@ enum { kRondoKnownCalls = 8 };
 
 struct RondoHostMemo {
   int shared_counts;  // the length of an array of counts that all ranks have alike
+  bool checks;        // each hit, for tests
+  struct RondoCommunicator* communicator;
   struct RondoKnownCall calls[kRondoKnownCalls];
 };
 
@@ -102,6 +104,7 @@ RONDO_IN_ENTRY_POINT bool memo_lets_pass(struct RondoHostMemo* memo,
              (a->collective != kRondoBcast && !memo_is_host(a->receive.base))) {
     return false;
   }
+  if (memo->checks) rondo_check_known_call(memo->communicator, *a, known->skips);
   if (known->skips == NULL) return true;
   if (*known->skips == 0) return false;
   --*known->skips;

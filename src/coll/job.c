@@ -22,19 +22,30 @@ int rondo_rank_in_job(void) { return (int)OPAL_PROC_MY_NAME.vpid; }
 int rondo_processes_on_node(void) { return 1 + (int)opal_process_info.num_local_peers; }
 
 void rondo_post_for_job(const char* text) {
-  if (rondo_rank_in_job() != 0) return;
   int result = 0;
-  OPAL_MODEX_SEND_VALUE(result, EVERYWHERE, key, (char*)text, TEXT)
+  OPAL_MODEX_SEND_VALUE(result, EVERYWHERE, key, (char*)(rondo_rank_in_job() == 0 ? text : "-"),
+                        TEXT)
   (void)result;
 }
 
 // It asks only this node's daemon, which does not wait for a post that it lacks.
-char* rondo_posted_for_job(void) {
-  if (rondo_rank_in_job() == 0) return NULL;
-  opal_process_name_t first = {.jobid = OPAL_PROC_MY_NAME.jobid, .vpid = 0};
+static char* posted_by(opal_process_name_t process) {
   char* text = NULL;
   char** place = &text;
   int result = 0;
-  OPAL_MODEX_RECV_VALUE_IMMEDIATE(result, key, &first, place, TEXT)
+  OPAL_MODEX_RECV_VALUE_IMMEDIATE(result, key, &process, place, TEXT)
   return result == 0 ? text : NULL;
+}
+
+char* rondo_posted_for_job(void) {
+  const opal_process_name_t first = {.jobid = OPAL_PROC_MY_NAME.jobid, .vpid = 0};
+  return rondo_rank_in_job() != 0 ? posted_by(first) : NULL;
+}
+
+bool rondo_has_posted(MPI_Comm communicator, int rank) {
+  if (rank == ompi_comm_rank(communicator)) return true;
+  char* text = posted_by(ompi_comm_peer_lookup(communicator, rank)->super.proc_name);
+  const bool posted = text != NULL;
+  free(text);
+  return posted;
 }

@@ -109,4 +109,9 @@ RondoCommunicator* rondo_communicator_create(RondoModule* module,
   return new (std::nothrow) RondoCommunicator(module, *info);
 }
 
-void rondo_communicator_destroy(RondoCommunicator* communicator) { delete communicator; }
+void rondo_communicator_destroy(RondoCommunicator* communicator) {
+  if (communicator == nullptr) return;
+  const rondo::engine::Locked locked;
+  rondo::engine::forget(communicator->whole());
+  delete communicator;
+}

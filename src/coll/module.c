@@ -1,9 +1,8 @@
 #include "coll/module.h"
 
-#include "coll/argument_lists.h"
 #include "ompi/mca/coll/base/coll_base_util.h"
 
-enum { kAsideTags = 1 << 16 };
+enum { kContextIdTags = 1 << 16 };
 
 static bool serves_han(MPI_Comm comm) {
 #if OMPI_MAJOR_VERSION >= 5
@@ -36,24 +35,21 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
   module->state = rondo_communicator_create(module, &info);
   if (module->state == NULL) return OMPI_ERR_OUT_OF_RESOURCE;
   module->comm = comm;
+  module->memo.checks = rondo_checks_caches();
+  module->memo.communicator = module->state;
   module->serves_han = serves_han(comm);
   rondo_stack(module);
   if (inter) return OMPI_SUCCESS;
   module->memo.shared_counts = info.size;
   module->own_tag = ompi_coll_base_nbc_reserve_tags(comm, kRondoChannels);
-  module->first_aside_tag = ompi_coll_base_nbc_reserve_tags(comm, kAsideTags);
+  module->first_context_id_tag = ompi_coll_base_nbc_reserve_tags(comm, kContextIdTags);
   return OMPI_SUCCESS;
 }
 
-// libnbc, which also serves the persistent slots, takes a call's tag from the communicator.
-int rondo_call_previous_aside(struct RondoModule* module, const struct RondoArguments* a,
-                              MPI_Request* request) {
-  mca_coll_base_module_t* libnbc = module->previous.coll_allreduce_init_module;
-  const int32_t next_tag = module->comm->c_nbc_tag;
-  module->comm->c_nbc_tag = module->first_aside_tag - (int32_t)(module->aside_calls++ % kAsideTags);
-  const int result = libnbc->coll_iallreduce(REDUCTION_SPREAD module->comm, request, libnbc);
-  module->comm->c_nbc_tag = next_tag;
-  return result;
+// Rounds of MPI_Comm_idup come from whichever thread drives progress.
+int rondo_next_context_id_tag(struct RondoModule* module) {
+  const uint32_t round = __atomic_fetch_add(&module->context_id_rounds, 1, __ATOMIC_RELAXED);
+  return module->first_context_id_tag - (int32_t)(round % kContextIdTags);
 }
 
 static void construct(struct RondoModule* module) {

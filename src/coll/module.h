@@ -14,15 +14,11 @@ struct RondoModule {
   MPI_Comm comm;
   struct RondoCommunicator* state;
   mca_coll_base_comm_coll_t previous;
-  // Inside a blocking call to a component beneath, whose own calls on `comm` come back through the
-  // top of the table, with buffers that differ by rank.
-  bool nested;
   // Made, it seems, by coll/han, to carry out its calls on another communicator.
   bool serves_han;
   int32_t own_tag;
-  // Tags for rondo_call_previous_aside().
-  int32_t first_aside_tag;
-  uint32_t aside_calls;
+  int32_t first_context_id_tag;
+  uint32_t context_id_rounds;
   struct RondoHostMemo memo;
 };
 

@@ -24,7 +24,12 @@ int Group::index_of(int mpi_rank) const {
 }
 
 void Group::start_or(Span<uint64_t> words) {
+  start_combining(words, [](uint64_t a, uint64_t b) { return a | b; });
+}
+
+void Group::start_combining(Span<uint64_t> words, Combine combine) {
   if (size_ == 1) return;
+  combine_ = combine;
   words_ = words;
   received_.resize(words.size());
   distance_ = 1;
@@ -52,7 +57,7 @@ void Group::start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_
 bool Group::test() {
   while (pending_.test()) {
     if (words_.empty()) return true;
-    for (size_t i = 0; i < words_.size(); ++i) words_[i] |= received_[i];
+    for (size_t i = 0; i < words_.size(); ++i) words_[i] = combine_(words_[i], received_[i]);
     distance_ *= 2;
     if (distance_ < size_) {
       start_round();

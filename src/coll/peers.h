@@ -11,13 +11,18 @@ namespace rondo::coll {
 
 class Group final : public engine::Peers {
  public:
-  Group(RondoModule* module, const RondoCommunicatorInfo& info)
-      : module_(module), handle_(info.handle), rank_(info.rank), size_(info.size) {}
+  Group(RondoModule* module, const RondoCommunicatorInfo& info) : Group(module, info, 0) {}
+  // Its exchanges have a tag of their own, unless that is 0.
+  Group(RondoModule* module, const RondoCommunicatorInfo& info, int tag)
+      : module_(module), handle_(info.handle), rank_(info.rank), size_(info.size), tag_(tag) {}
 
   // From here on, ranks are indices into `members`, which ascend and include this one.
   void narrow_to(std::vector<int> members);
   int index_of(int mpi_rank) const;
 
+  // A rank's word may be combined in more than once, as is harmless for or, min and max.
+  using Combine = uint64_t (*)(uint64_t, uint64_t);
+  void start_combining(Span<uint64_t> words, Combine combine);
   void start_or(Span<uint64_t> words) override;
   void start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
                   size_t row) override;
@@ -25,13 +30,14 @@ class Group final : public engine::Peers {
   void signal(int rank, engine::Signal signal) override;
   int take_signal(engine::Signal signal) override;
   std::string name() const override;
+  bool has_rondo(int rank) const override { return rondo_has_posted(handle_, mpi_rank(rank)); }
   int mpi_rank(int rank) const override {
     return members_.empty() ? rank : members_[static_cast<size_t>(rank)];
   }
 
  private:
   RondoEnvelope envelope(int rank, RondoChannel channel = kRondoWords) const {
-    return {handle_, mpi_rank(rank), rondo_tag_of(module_, channel)};
+    return {handle_, mpi_rank(rank), tag_ != 0 ? tag_ : rondo_tag_of(module_, channel)};
   }
   void start_round();
 
@@ -39,10 +45,12 @@ class Group final : public engine::Peers {
   MPI_Comm handle_;
   int rank_;
   int size_;
+  int tag_;
   std::vector<int> members_;  // empty for all
   Requests pending_;
 
-  Span<uint64_t> words_;  // empty unless they are being or-ed
+  Span<uint64_t> words_;  // empty unless they are being combined
+  Combine combine_ = nullptr;
   std::vector<uint64_t> received_;
   int distance_ = 0;
 };

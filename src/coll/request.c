@@ -68,6 +68,26 @@ void rondo_request_complete(MPI_Request request, int error) {
   ompi_request_complete(request, true);
 }
 
+// Once `request` is complete, another thread may start or free both. So this marks the one beneath
+// itself, and its 1 tells Open MPI to leave that alone.
+static int pass_completion_on(MPI_Request beneath) {
+  beneath->req_complete = REQUEST_COMPLETED;
+  beneath->req_state = OMPI_REQUEST_INACTIVE;
+  rondo_request_complete(beneath->req_complete_cb_data, beneath->req_status.MPI_ERROR);
+  return 1;
+}
+
+void rondo_request_forward(MPI_Request request, MPI_Request beneath) {
+  int error = OMPI_SUCCESS;
+  if (beneath->req_type != OMPI_REQUEST_NOOP) {
+    beneath->req_complete_cb_data = request;
+    beneath->req_complete_cb = pass_completion_on;
+    error = beneath->req_start(1, &beneath);
+    if (error == OMPI_SUCCESS) return;
+  }
+  rondo_request_complete(request, error);
+}
+
 bool rondo_request_finish(MPI_Request* request, int* error) {
   if (!is_complete(*request)) return false;
   *error = (*request)->req_status.MPI_ERROR;

@@ -77,6 +77,10 @@ Summary::Summary(const RondoArguments& arguments, RondoCommunicator& communicato
   const bool empty = traits.size == Size::kShared && signature.bytes == 0;
   negotiable = parameters.ask_always ? !empty || arguments.collective == kRondoBarrier
                                      : !empty && obstacle == Fallback::kNone;
+  context_id_round = rondo_may_be_context_id_round(&arguments);
+  if (!context_id_round) return;
+  negotiable = ordered = false;
+  obstacle = Fallback::k_limit;
 }
 
 bool Summary::suits_memo() const {

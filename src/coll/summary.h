@@ -23,6 +23,7 @@ class Summary {
   bool negotiable = true;
   Fallback obstacle = Fallback::kNone;
   bool ordered = false;
+  bool context_id_round = false;  // see rondo_may_be_context_id_round()
 
  private:
   std::optional<Glance> glance_;

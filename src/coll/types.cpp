@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/counters.h"
+#include "base/test_switches.h"
 #include "engine/lock.h"
 
 namespace rondo::coll {
@@ -62,6 +63,11 @@ std::vector<TypeNode> read_sequence(MPI_Datatype type, size_t& index) {
   }
 }
 
+FlatType flatten(MPI_Datatype type) {
+  size_t index = 0;
+  return {read_sequence(type, index), info_of(type).extent};
+}
+
 // Never destroyed: a type may outlive Rondo's part in MPI_Finalize.
 auto& cache = *new std::unordered_map<MPI_Datatype, std::shared_ptr<engine::Datatype>>;
 // An attribute is how Rondo hears that a type is gone, and its handle free for another.
@@ -78,10 +84,12 @@ int forget(MPI_Datatype type, int /*key*/, void* /*value*/, void* /*state*/) {
 Reduction reduction_of(MPI_Op op, MPI_Datatype type) { return {operator_of(op), element_of(type)}; }
 
 const std::shared_ptr<engine::Datatype>& flattened(MPI_Datatype type) {
-  if (const auto found = cache.find(type); found != cache.end()) return found->second;
+  if (const auto found = cache.find(type); found != cache.end()) {
+    check_cache_hit("a datatype", [&] { return flatten(type) == found->second->flat(); });
+    return found->second;
+  }
   const RondoTypeInfo info = info_of(type);
-  size_t index = 0;
-  auto flat = std::make_shared<engine::Datatype>(FlatType(read_sequence(type, index), info.extent));
+  auto flat = std::make_shared<engine::Datatype>(flatten(type));
   if (flat->flat().size() != info.size) {
     throw Error(ErrorKind::kLibrary, "Open MPI's description of a datatype was misread");
   }

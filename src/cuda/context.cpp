@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/parameters.h"
+#include "cuda/captures.h"
 #include "cuda/resources.h"
 
 namespace rondo::cuda {
@@ -48,7 +49,8 @@ std::shared_ptr<Context> Context::of(const Allocation& allocation) {
     if (context->id_ == id && context->handle_ == handle) return context;
   }
   const auto gone = [&](const auto& context) {
-    if (context->handle_ != handle && context->alive()) return false;
+    const bool died = context->witness_.on_device && !context->alive();
+    if (context->handle_ != handle && !died) return false;
     context->part_from_peers();
     return true;
   };
@@ -56,28 +58,22 @@ std::shared_ptr<Context> Context::of(const Allocation& allocation) {
   return contexts.emplace_back(std::make_shared<Context>(handle, id));
 }
 
-void Context::forget_all() { known_contexts().clear(); }
+const std::vector<std::shared_ptr<Context>>& Context::all() { return known_contexts(); }
 
-void Context::keep_no_mappings() {
-  for (const auto& context : known_contexts()) {
-    if (context->resources_) context->resources_->mappings.keep_none();
-  }
-}
-
-void Context::sweep_everywhere(Clock::time_point now) {
-  for (const auto& context : known_contexts()) {
-    context->exports_->sweep();
-    if (context->resources_) context->resources_->mappings.sweep(now);
-  }
+void Context::forget_all() {
+  const IdleChecksAllowed allowed;
+  known_contexts().clear();
 }
 
 // Datatypes and idle buffers may hold a dead context for a long time.
 void Context::part_from_peers() {
   exports_.emplace(*this, 0);
   if (resources_) resources_->mappings.keep_none();
+  clear_backlog();
 }
 
-Context::Context(CUcontext handle, uint64_t id) : handle_(handle), id_(id) {
+Context::Context(CUcontext handle, uint64_t id)
+    : handle_(handle), id_(id), streams_(std::make_unique<Streams>(*this)) {
   const Scope scope(handle);
   CUuuid uuid{};
   size_t memory = 0;
@@ -92,8 +88,12 @@ Context::Context(CUcontext handle, uint64_t id) : handle_(handle), id_(id) {
 }
 
 Context::~Context() {
+  const bool may_wait = clear_backlog();
   resources_.reset();
+  streams_.reset();
   if (witness_.on_device) Owned<CUdeviceptr>(*this, witness_.base, driver().cuMemFree);
+  if (!may_wait) return;
+  for (const auto& release : backlog_) release();
 }
 
 std::optional<topo::PciAddress> Context::address() const {
@@ -111,21 +111,45 @@ Resources& Context::resources() {
   if (!witness_.on_device) {
     CUdeviceptr address = 0;
     RONDO_CUDA_OR_DECLINE(memory, cuMemAlloc, &address, 1);
-    witness_ = locate_own(address);
+    witness_ = locate_own(*this, address);
   }
   resources_ = std::make_unique<Resources>(*this);
   return *resources_;
 }
 
-Allocation locate_own(CUdeviceptr address) {
+Allocation locate_own(Context& context, CUdeviceptr address) {
   try {
     return locate(address);
   } catch (const Error& error) {
-    driver().cuMemFree(address);
+    Owned<CUdeviceptr>(context, address, driver().cuMemFree);
     throw Declined(Fallback::k_memory, error.what());
   }
 }
 
-bool Context::alive() const { return !witness_.on_device || still_exists(witness_); }
+bool Context::idle() {
+  if (!IdleChecksAllowed::here()) return false;
+  const Scope scope(*this);
+  if (resources_ && !(resources_->launcher.settle() && resources_->legacy_launcher.settle()))
+    return false;
+  if (may_be_capturing()) return false;
+  // An older driver tells only of the blocking streams.
+  if (driver().cuCtxRecordEvent == nullptr)
+    return driver().cuStreamQuery(CU_STREAM_LEGACY) == CUDA_SUCCESS;
+  try {
+    Owned<CUevent> event = streams_->take_event();
+    RONDO_CUDA(cuCtxRecordEvent, handle_, event.get());
+    const bool finished = driver().cuEventQuery(event.get()) == CUDA_SUCCESS;
+    streams_->give_back(std::move(event));
+    return finished;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+bool Context::clear_backlog() {
+  if (alive() && !idle()) return false;
+  for (const auto& release : std::exchange(backlog_, {})) release();
+  return true;
+}
 
 }  // namespace rondo::cuda

@@ -1,8 +1,13 @@
 // One of the program's CUDA contexts. Rondo creates none of its own, and takes resources in one
-// only when this rank has work to do there.
+// only when this rank has device buffers there.
+//
+// Loading kernels, closing a mapping and freeing memory wait for every kernel in the context, and
+// one of those may in turn be waiting for an MPI call to return. So Rondo makes such driver calls
+// only after idle(). Until then, releases are put off in the context's backlog.
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -17,15 +22,30 @@ namespace rondo::cuda {
 using GpuId = std::array<char, sizeof(CUuuid)>;
 
 struct Resources;
+class Streams;
+
+// Only while one exists can this thread find a context idle. It is for a thread that the program
+// has sent into a collective on device buffers, and which therefore launches nothing meanwhile.
+class IdleChecksAllowed {
+ public:
+  IdleChecksAllowed() { ++depth; }
+  ~IdleChecksAllowed() { --depth; }
+  IdleChecksAllowed(const IdleChecksAllowed&) = delete;
+  IdleChecksAllowed& operator=(const IdleChecksAllowed&) = delete;
+
+  static bool here() { return depth != 0; }
+
+ private:
+  static inline thread_local unsigned depth = 0;
+};
 
 class Context : public std::enable_shared_from_this<Context> {
  public:
   // The context in which `allocation` is used. A reset gives a new one.
   static std::shared_ptr<Context> of(const Allocation& allocation);
+  static const std::vector<std::shared_ptr<Context>>& all();
+  // What a busy context holds is left to the end of the process.
   static void forget_all();
-  static void keep_no_mappings();
-  // Has owners revoke, and importers drop, what is stale or idle.
-  static void sweep_everywhere(Clock::time_point now);
 
   Context(CUcontext handle, uint64_t id);
   ~Context();
@@ -41,11 +61,20 @@ class Context : public std::enable_shared_from_this<Context> {
   // Whether a kernel may have to wait for the GPU to switch from another rank's context.
   bool takes_turns() const { return !under_mps_ && exports_->sharers() > 1; }
 
+  Streams& streams() { return *streams_; }
   // Made on first use; throws Declined.
   Resources& resources();
+  Resources* resources_if_made() { return resources_.get(); }
 
-  // False once the program has reset or destroyed the context, and all Rondo's handles with it.
-  bool alive() const;
+  // Whether Rondo's handles are known to be valid: the program may reset or destroy the context.
+  bool alive() const { return witness_.on_device && still_exists(witness_); }
+
+  // Whether no work is queued on any stream. It never waits for the program's.
+  bool idle();
+  void put_off(std::function<void()> release) { backlog_.push_back(std::move(release)); }
+  bool has_backlog() const { return !backlog_.empty(); }
+  // Returns whether the context was idle, or gone, so that the backlog is now empty.
+  bool clear_backlog();
 
  private:
   void part_from_peers();
@@ -58,13 +87,16 @@ class Context : public std::enable_shared_from_this<Context> {
   std::optional<Exports> exports_;
   // Asking about a dead handle is undefined, but asking about an address is not.
   Allocation witness_;
+  std::unique_ptr<Streams> streams_;
   std::unique_ptr<Resources> resources_;
+  std::vector<std::function<void()>> backlog_;
 };
 
-// For memory that Rondo has just allocated. If that fails, frees it and throws Declined.
-Allocation locate_own(CUdeviceptr address);
+// For memory that Rondo has just allocated. If that fails, gives it up and throws Declined.
+Allocation locate_own(Context& context, CUdeviceptr address);
 
-// Makes a context current, and restores the caller's.
+// Makes a context current, and keeps this thread's driver calls from ruining a graph that the
+// program is capturing. It restores the caller's context and capture mode.
 class Scope {
  public:
   explicit Scope(CUcontext context) {
@@ -72,9 +104,11 @@ class Scope {
     driver().cuCtxGetCurrent(&current);
     // Should the push fail, so do the calls inside the scope, and they say why.
     pushed_ = current != context && driver().cuCtxPushCurrent(context) == CUDA_SUCCESS;
+    relaxed_ = driver().cuThreadExchangeStreamCaptureMode(&mode_) == CUDA_SUCCESS;
   }
   explicit Scope(const Context& context) : Scope(context.handle()) {}
   ~Scope() {
+    if (relaxed_) driver().cuThreadExchangeStreamCaptureMode(&mode_);
     CUcontext popped = nullptr;
     if (pushed_) driver().cuCtxPopCurrent(&popped);
   }
@@ -83,14 +117,17 @@ class Scope {
 
  private:
   bool pushed_;
+  bool relaxed_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
-// A driver resource, released unless its context has gone first. The Context must outlive it.
+// A driver resource, released unless its context has gone first. A release that would wait for
+// kernels goes to the backlog. The Context must outlive it.
 template <class Handle>
 class Owned {
  public:
   Owned() = default;
-  Owned(const Context& context, Handle handle, CUresult (*release)(Handle))
+  Owned(Context& context, Handle handle, CUresult (*release)(Handle))
       : context_(&context), handle_(handle), release_(release) {}
   Owned(Owned&& other) noexcept { swap(other); }
   Owned& operator=(Owned&& other) noexcept {
@@ -98,9 +135,17 @@ class Owned {
     return *this;
   }
   ~Owned() {
-    if (context_ == nullptr || !context_->alive()) return;
-    const Scope scope(*context_);
-    release_(handle_);
+    if (context_ == nullptr) return;
+    const auto release = [context = context_, handle = handle_, function = release_] {
+      if (!context->alive()) return;
+      const Scope scope(*context);
+      function(handle);
+    };
+    if (waits_for_kernels(reinterpret_cast<void*>(release_))) {
+      context_->put_off(release);
+    } else {
+      release();
+    }
   }
 
   Handle get() const { return handle_; }
@@ -113,7 +158,7 @@ class Owned {
     std::swap(release_, other.release_);
   }
 
-  const Context* context_ = nullptr;
+  Context* context_ = nullptr;
   Handle handle_{};
   CUresult (*release_)(Handle) = nullptr;
 };

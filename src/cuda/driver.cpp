@@ -26,6 +26,8 @@ const Driver* load() {
 #define RONDO_QUOTE(name) #name
 #define RONDO_BIND(function) bind(library, RONDO_QUOTE(function), table.function, table);
   RONDO_DRIVER_FUNCTIONS(RONDO_BIND)
+  table.cuCtxRecordEvent =
+      reinterpret_cast<decltype(table.cuCtxRecordEvent)>(dlsym(library, "cuCtxRecordEvent"));
   return &table;
 }
 
@@ -34,6 +36,13 @@ const Driver* load() {
 const Driver* find_driver() {
   static const Driver* const table = load();
   return table;
+}
+
+bool waits_for_kernels(const void* release) {
+  const auto is = [&](auto* function) { return release == reinterpret_cast<void*>(function); };
+  const Driver& cuda = driver();
+  return is(cuda.cuMemFree) || is(cuda.cuMemFreeHost) || is(cuda.cuMemHostUnregister) ||
+         is(cuda.cuIpcCloseMemHandle) || is(cuda.cuModuleUnload);
 }
 
 std::string describe(const char* function, CUresult result) {

@@ -10,75 +10,78 @@ extern "C" const unsigned char rondo_kernel_image[];
 
 namespace rondo::cuda {
 
-#define RONDO_DRIVER_FUNCTIONS(X)  \
-  X(cuInit)                        \
-  X(cuGetErrorName)                \
-  X(cuDeviceGet)                   \
-  X(cuDeviceGetCount)              \
-  X(cuDeviceGetName)               \
-  X(cuDeviceGetUuid)               \
-  X(cuDeviceGetAttribute)          \
-  X(cuDeviceGetPCIBusId)           \
-  X(cuDeviceCanAccessPeer)         \
-  X(cuDriverGetVersion)            \
-  X(cuDeviceTotalMem)              \
-  X(cuDevicePrimaryCtxRetain)      \
-  X(cuDevicePrimaryCtxRelease)     \
-  X(cuDevicePrimaryCtxGetState)    \
-  X(cuCtxGetCurrent)               \
-  X(cuCtxSetCurrent)               \
-  X(cuCtxPushCurrent)              \
-  X(cuCtxPopCurrent)               \
-  X(cuCtxGetDevice)                \
-  X(cuCtxSynchronize)              \
-  X(cuCtxGetId)                    \
-  X(cuCtxGetStreamPriorityRange)   \
-  X(cuPointerGetAttributes)        \
-  X(cuMemGetInfo)                  \
-  X(cuMemAlloc)                    \
-  X(cuMemAllocAsync)               \
-  X(cuMemAllocManaged)             \
-  X(cuMemGetAllocationGranularity) \
-  X(cuMemAddressReserve)           \
-  X(cuMemAddressFree)              \
-  X(cuMemCreate)                   \
-  X(cuMemRelease)                  \
-  X(cuMemMap)                      \
-  X(cuMemUnmap)                    \
-  X(cuMemSetAccess)                \
-  X(cuMemFree)                     \
-  X(cuMemAllocHost)                \
-  X(cuMemFreeHost)                 \
-  X(cuMemHostRegister)             \
-  X(cuMemHostUnregister)           \
-  X(cuMemHostGetDevicePointer)     \
-  X(cuMemcpyHtoD)                  \
-  X(cuMemcpyDtoH)                  \
-  X(cuMemcpyHtoDAsync)             \
-  X(cuMemcpyDtoHAsync)             \
-  X(cuMemcpyDtoDAsync)             \
-  X(cuMemsetD8Async)               \
-  X(cuStreamCreate)                \
-  X(cuStreamCreateWithPriority)    \
-  X(cuStreamDestroy)               \
-  X(cuStreamQuery)                 \
-  X(cuStreamSynchronize)           \
-  X(cuEventCreate)                 \
-  X(cuEventRecord)                 \
-  X(cuEventQuery)                  \
-  X(cuEventDestroy)                \
-  X(cuModuleLoadData)              \
-  X(cuModuleGetFunction)           \
-  X(cuModuleUnload)                \
-  X(cuGraphCreate)                 \
-  X(cuGraphAddKernelNode)          \
-  X(cuGraphDestroy)                \
-  X(cuGraphInstantiateWithFlags)   \
-  X(cuGraphLaunch)                 \
-  X(cuGraphExecDestroy)            \
-  X(cuLaunchKernel)                \
-  X(cuIpcGetMemHandle)             \
-  X(cuIpcOpenMemHandle)            \
+#define RONDO_DRIVER_FUNCTIONS(X)      \
+  X(cuInit)                            \
+  X(cuGetErrorName)                    \
+  X(cuDeviceGet)                       \
+  X(cuDeviceGetCount)                  \
+  X(cuDeviceGetName)                   \
+  X(cuDeviceGetUuid)                   \
+  X(cuDeviceGetAttribute)              \
+  X(cuDeviceGetPCIBusId)               \
+  X(cuDeviceCanAccessPeer)             \
+  X(cuDriverGetVersion)                \
+  X(cuDeviceTotalMem)                  \
+  X(cuDevicePrimaryCtxRetain)          \
+  X(cuDevicePrimaryCtxRelease)         \
+  X(cuDevicePrimaryCtxGetState)        \
+  X(cuCtxGetCurrent)                   \
+  X(cuCtxSetCurrent)                   \
+  X(cuCtxPushCurrent)                  \
+  X(cuCtxPopCurrent)                   \
+  X(cuCtxGetDevice)                    \
+  X(cuCtxSynchronize)                  \
+  X(cuCtxGetId)                        \
+  X(cuCtxGetStreamPriorityRange)       \
+  X(cuPointerGetAttributes)            \
+  X(cuMemGetInfo)                      \
+  X(cuMemAlloc)                        \
+  X(cuMemAllocAsync)                   \
+  X(cuMemAllocManaged)                 \
+  X(cuMemGetAllocationGranularity)     \
+  X(cuMemAddressReserve)               \
+  X(cuMemAddressFree)                  \
+  X(cuMemCreate)                       \
+  X(cuMemRelease)                      \
+  X(cuMemMap)                          \
+  X(cuMemUnmap)                        \
+  X(cuMemSetAccess)                    \
+  X(cuMemFree)                         \
+  X(cuMemAllocHost)                    \
+  X(cuMemFreeHost)                     \
+  X(cuMemHostRegister)                 \
+  X(cuMemHostUnregister)               \
+  X(cuMemHostGetDevicePointer)         \
+  X(cuMemcpyHtoD)                      \
+  X(cuMemcpyDtoH)                      \
+  X(cuMemcpyHtoDAsync)                 \
+  X(cuMemcpyDtoHAsync)                 \
+  X(cuMemcpyDtoDAsync)                 \
+  X(cuMemsetD8Async)                   \
+  X(cuStreamCreate)                    \
+  X(cuStreamCreateWithPriority)        \
+  X(cuStreamDestroy)                   \
+  X(cuStreamQuery)                     \
+  X(cuStreamSynchronize)               \
+  X(cuStreamIsCapturing)               \
+  X(cuThreadExchangeStreamCaptureMode) \
+  X(cuEventCreate)                     \
+  X(cuEventRecord)                     \
+  X(cuEventQuery)                      \
+  X(cuEventDestroy)                    \
+  X(cuModuleLoadData)                  \
+  X(cuModuleGetFunction)               \
+  X(cuModuleUnload)                    \
+  X(cuGraphCreate)                     \
+  X(cuGraphAddKernelNode)              \
+  X(cuGraphDestroy)                    \
+  X(cuGraphDebugDotPrint)              \
+  X(cuGraphInstantiateWithFlags)       \
+  X(cuGraphLaunch)                     \
+  X(cuGraphExecDestroy)                \
+  X(cuLaunchKernel)                    \
+  X(cuIpcGetMemHandle)                 \
+  X(cuIpcOpenMemHandle)                \
   X(cuIpcCloseMemHandle)
 
 // cuda.h's macros give each member, and the symbol that it is loaded from, its versioned name.
@@ -87,6 +90,8 @@ struct Driver {
 #define RONDO_MEMBER(function) decltype(&::function) function;
   RONDO_DRIVER_FUNCTIONS(RONDO_MEMBER)
 #undef RONDO_MEMBER
+  // Null before CUDA 12.5.
+  CUresult (*cuCtxRecordEvent)(CUcontext, CUevent);
   // The first function that this driver is too old to have, or null.
   const char* missing;
 };
@@ -96,6 +101,9 @@ const Driver* find_driver();
 
 // For code that runs only once the driver is known to be there.
 inline const Driver& driver() { return *find_driver(); }
+
+// Whether a function that releases a resource first waits for every kernel in the context.
+bool waits_for_kernels(const void* release);
 
 // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which the first headers and drivers of CUDA 12 lack.
 constexpr auto kMpsEnabled = static_cast<CUdevice_attribute>(133);

@@ -1,9 +1,11 @@
 #include "cuda/exports.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/random.h"
 #include "base/span.h"
+#include "base/test_switches.h"
 #include "cuda/context.h"
 
 namespace rondo::cuda {
@@ -62,27 +64,40 @@ Ledger::Line Exports::grant(const Allocation& allocation) {
   return line;
 }
 
-bool Exports::describe(const Allocation& allocation, Ledger::Line line, Region& region) {
+std::optional<CUipcMemHandle> Exports::handle_of(const Allocation& allocation) {
   // Nothing says when a buffer is freed, so the table starts afresh when it is full.
   constexpr size_t kMostHandles = 4096;
-  static const uint64_t this_process = random_token();
-
-  if (!allocation.exportable) return false;
-  auto found = handles_.find(allocation.id);
-  if (found == handles_.end()) {
+  const auto export_it = [&]() -> std::optional<CUipcMemHandle> {
     const Scope scope(allocation.context);
     CUipcMemHandle handle{};
-    if (driver().cuIpcGetMemHandle(&handle, allocation.base) != CUDA_SUCCESS) return false;
-    if (handles_.size() == kMostHandles) handles_.clear();
-    found = handles_.emplace(allocation.id, handle).first;
+    if (driver().cuIpcGetMemHandle(&handle, allocation.base) != CUDA_SUCCESS) return {};
+    return handle;
+  };
+  if (const auto found = handles_.find(allocation.id); found != handles_.end()) {
+    if (!found->second) return {};
+    check_cache_hit("an IPC handle", [&] {
+      const auto fresh = export_it();
+      return fresh && std::memcmp(&*fresh, &*found->second, sizeof(*fresh)) == 0;
+    });
+    return found->second;
   }
+  const auto handle = export_it();
+  if (handles_.size() >= kMostHandles) handles_.clear();
+  if (handle) handles_.emplace(allocation.id, handle);
+  return handle;
+}
+
+bool Exports::describe(const Allocation& allocation, Ledger::Line line, Region& region) {
+  static const uint64_t this_process = random_token();
+  const auto handle = allocation.exportable ? handle_of(allocation) : std::nullopt;
+  if (!handle) return false;
   region = {this_process,
             allocation.id,
             allocation.base,
             allocation.size,
             line,
             line < Ledger::kLines ? ledger_->address() : net::SegmentAddress{},
-            found->second};
+            *handle};
   return true;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -14,8 +15,10 @@ namespace rondo::cuda {
 class Context;
 
 struct Region {
-  // In place of a line: it is unmapped as soon as no call or request uses it.
+  // In place of a line: it is unmapped before the blocking call that uses it returns.
   static constexpr Ledger::Line kForNow = Ledger::kLines;
+  // It stays mapped as long as a persistent request uses it.
+  static constexpr Ledger::Line kForRequest = Ledger::kLines + 2;
   // It is Rondo's own, and never freed.
   static constexpr Ledger::Line kForGood = Ledger::kLines + 1;
 
@@ -46,6 +49,9 @@ class Exports {
   // False if the driver will not export the allocation.
   bool describe(const Allocation& allocation, Ledger::Line line, Region& region);
 
+  // For an allocation that a peer has failed to map: it is not exported again.
+  void shun(uint64_t id) { handles_[id].reset(); }
+
   // The limit is shared among the node's processes, but for those known to use other GPUs.
   void note_elsewhere(int processes) { elsewhere_ = std::max(elsewhere_, processes); }
   int sharers() const { return std::max(1, processes_on_node - elsewhere_); }
@@ -62,6 +68,7 @@ class Exports {
   using Grants = std::unordered_map<uint64_t, Grant>;
 
   uint64_t budget() const;
+  std::optional<CUipcMemHandle> handle_of(const Allocation& allocation);
   bool has_room(uint64_t bytes);
   bool make_room(uint64_t bytes, bool look_for_freed);
   void look_at_free_memory();
@@ -76,7 +83,7 @@ class Exports {
 
   std::unique_ptr<Ledger> ledger_;  // made with the first grant
   Grants grants_;                   // by buffer id, as is the next
-  std::unordered_map<uint64_t, CUipcMemHandle> handles_;
+  std::unordered_map<uint64_t, std::optional<CUipcMemHandle>> handles_;
   std::vector<Ledger::Line> spare_lines_;
   std::vector<std::pair<Ledger::Line, uint64_t>> revoked_;  // with their bytes, while still held
   uint64_t granted_bytes_ = 0;

@@ -1,4 +1,5 @@
-// Rondo's kernels in a context, each loaded when it is first needed.
+// Rondo's kernels in a context. Loading one waits for all the program's kernels, so all are loaded
+// together, by the first device call that finds the context idle.
 #pragma once
 
 #include "base/reduction.h"
@@ -8,26 +9,33 @@ namespace rondo::cuda {
 
 class KernelModule {
  public:
-  explicit KernelModule(const Context& context) : context_(context) {}
+  explicit KernelModule(Context& context) : context_(context) {}
 
-  // Needs the context to be current. Throws Declined.
-  void load(Kernel kernel) {
-    CUfunction& function = functions_[static_cast<size_t>(kernel)];
-    if (function != nullptr) return;
-    if (!module_) {
-      CUmodule module = nullptr;
-      RONDO_CUDA_OR_DECLINE(kernels, cuModuleLoadData, &module, rondo_kernel_image);
-      module_ = {context_, module, driver().cuModuleUnload};
-    }
-    RONDO_CUDA_OR_DECLINE(kernels, cuModuleGetFunction, &function, module_.get(), name_of(kernel));
+  bool loaded() const { return loaded_; }
+  // False if the context is busy. Any other failure is kept for require() to report.
+  bool try_to_load();
+  // Until when the caller should go on trying. A GPU that is busy at every call falls idle only if
+  // a call waits for that, but its kernel may be waiting for the call. So the waits are bounded,
+  // grow from one to the next, and take a small share of the program's time.
+  Clock::time_point next_deadline();
+
+  // Throws Declined unless the kernels are loaded.
+  void require() const {
+    if (!loaded_) throw Declined(failure_, trouble_);
   }
-
   CUfunction function(Kernel kernel) const { return functions_[static_cast<size_t>(kernel)]; }
 
  private:
-  const Context& context_;
+  void load();
+
+  Context& context_;
   Owned<CUmodule> module_;
   std::array<CUfunction, static_cast<size_t>(Kernel::kNone)> functions_{};
+  bool loaded_ = false;
+  Fallback failure_ = Fallback::k_busy;
+  std::string trouble_;
+  Clock::duration patience_ = std::chrono::milliseconds(1);
+  Clock::time_point next_wait_;
 };
 
 }  // namespace rondo::cuda

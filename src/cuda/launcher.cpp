@@ -32,8 +32,11 @@ uint32_t tiles_each(const Batch& batch) {
 
 }  // namespace
 
-Launcher::Launcher(const Context& context, const KernelModule& kernels, CUstream stream)
-    : context_(context), kernels_(kernels), stream_(stream), replays_(context) {
+Launcher::Launcher(Context& context, const KernelModule& kernels, Stream stream)
+    : context_(context),
+      kernels_(kernels),
+      stream_(context.streams().get(stream)),
+      replays_(context) {
   void* host_word = nullptr;
   RONDO_CUDA_OR_DECLINE(memory, cuMemAllocHost, &host_word, sizeof(Ticket));
   flag_ = {context, host_word, driver().cuMemFreeHost};
@@ -42,7 +45,16 @@ Launcher::Launcher(const Context& context, const KernelModule& kernels, CUstream
   CUdeviceptr tally = 0;
   RONDO_CUDA_OR_DECLINE(memory, cuMemAlloc, &tally, sizeof(kernels::Tally));
   tally_ = {context, tally, driver().cuMemFree};
-  RONDO_CUDA_OR_DECLINE(kernels, cuMemsetD8Async, tally, 0, sizeof(kernels::Tally), stream);
+  // A copy, unlike a fill, needs no room beside the program's kernels.
+  const kernels::Tally zero{};
+  CUstream independent = context.streams().get(Stream::kIndependent);
+  RONDO_CUDA_OR_DECLINE(kernels, cuMemcpyHtoDAsync, tally, &zero, sizeof(zero), independent);
+  RONDO_CUDA_OR_DECLINE(kernels, cuStreamSynchronize, independent);
+}
+
+bool Launcher::settle() {
+  if (__atomic_load_n(flag(), __ATOMIC_ACQUIRE) < last_ticket_) return false;
+  return driver().cuStreamSynchronize(stream_) == CUDA_SUCCESS;
 }
 
 void Launcher::combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses,

@@ -6,6 +6,7 @@
 #include "cuda/kernel_module.h"
 #include "cuda/kernels/batch.h"
 #include "cuda/replays.h"
+#include "cuda/streams.h"
 
 namespace rondo::cuda {
 
@@ -18,8 +19,8 @@ enum class Recurs : uint8_t { kMaybe, kInAPipeline };
 // All functions but complete() need the context to be current.
 class Launcher {
  public:
-  // A job's kernel must have been loaded.
-  Launcher(const Context& context, const KernelModule& kernels, CUstream stream);
+  // Jobs need the kernels to be loaded. Throws Declined.
+  Launcher(Context& context, const KernelModule& kernels, Stream stream);
 
   // `addresses` holds the sources, then the destinations.
   void combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses, unsigned sources,
@@ -43,6 +44,10 @@ class Launcher {
     return false;
   }
 
+  // A kernel writes its ticket just before it ends. This waits for that end, or returns false if a
+  // ticket is still to come.
+  bool settle();
+
   CUstream stream() const { return stream_; }
 
  private:
@@ -59,7 +64,7 @@ class Launcher {
   void launch(Kernel kernel, Batch& batch, size_t used_bytes, Ending ending);
   void check_health() const;
 
-  const Context& context_;
+  Context& context_;
   const KernelModule& kernels_;
   CUstream stream_;
   Replays replays_;

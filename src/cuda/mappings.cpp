@@ -4,19 +4,24 @@
 
 #include "base/counters.h"
 #include "base/parameters.h"
+#include "cuda/resources.h"
 
 namespace rondo::cuda {
 
-Mapped::Mapped(const Context& context, CUdeviceptr address)
-    : memory_(context, address, driver().cuIpcCloseMemHandle) {
-  counters.mappings_opened.add();
-}
-
 // The owner must not hear that the memory is let go before it is.
 Mapped::~Mapped() {
+  const auto let_go = [ledger = ledger_, line = line_] {
+    if (ledger) ledger->let_go(line);
+  };
+  if (!memory_) {
+    let_go();
+    return;
+  }
   memory_ = {};
-  counters.mappings_closed.add();
-  if (ledger_) ledger_->let_go(line_);
+  context_.put_off([let_go] {
+    counters.mappings_closed.add();
+    let_go();
+  });
 }
 
 bool Mapped::hold(std::shared_ptr<Ledger> ledger, const Region& region) {
@@ -42,38 +47,54 @@ Mapping Mappings::open(const Region& region) {
   if (found != entries_.end() && found->second.id == region.id) {
     mapping = found->second.mapping.lock();
   }
-  if (!mapping) {
+  if (!mapping) mapping = std::make_shared<Mapped>(context_);
+  // A persistent request asks for no grant, and takes none away.
+  const bool asks_to_keep = region.line != Region::kForNow && region.line != Region::kForRequest;
+  if (asks_to_keep) mapping->kept_ = may_keep(*mapping, region);
+  if (!mapping->memory_) {
     drop_overlapping(region);
-    mapping = map(region);
+    if (!mapping->kept_) require_room_to_close(region);
+    mapping->memory_ = {context_, map(region), driver().cuIpcCloseMemHandle};
+    counters.mappings_opened.add();
     found = entries_
                 .insert_or_assign({region.owner, region.base},
                                   Entry{region.id, region.size, mapping, nullptr, {}})
                 .first;
   }
   mapping->touch();
-  // A persistent request asks for no grant, and takes none away.
-  if (region.line != Region::kForNow) {
-    mapping->kept_ = may_keep(*mapping, region);
-    found->second.kept = mapping->kept_ ? mapping : nullptr;
-  }
+  if (asks_to_keep) found->second.kept = mapping->kept_ ? mapping : nullptr;
   return mapping;
 }
 
-Mapping Mappings::map(const Region& region) {
+// No owner counts these mappings, so they must not pile up while the context is busy.
+void Mappings::require_room_to_close(const Region& region) {
+  const bool may_outlast_call = region.line != Region::kForNow && !context_.has_backlog();
+  if (!may_outlast_call && !context_.clear_backlog())
+    throw Unmappable("the GPU is too busy for a mapping to be closed", false);
+}
+
+CUdeviceptr Mappings::map(const Region& region) {
   CUdeviceptr address = 0;
   const auto try_open = [&] {
     return driver().cuIpcOpenMemHandle(&address, region.handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
   };
   CUresult result = try_open();
+  if (result != CUDA_SUCCESS && context_.has_backlog() && context_.clear_backlog())
+    result = try_open();
+  bool all_closed = true;
   if (result != CUDA_SUCCESS) {
     // Only one context on a GPU may have a handle open, and old mappings take up address space.
-    Context::keep_no_mappings();
+    for (const auto& context : Context::all()) {
+      if (Resources* resources = context->resources_if_made()) resources->mappings.keep_none();
+      if (context->has_backlog() && !context->clear_backlog()) all_closed = false;
+    }
     result = try_open();
   }
-  if (result != CUDA_SUCCESS) {
-    throw Declined(Fallback::k_ipc, describe("cuIpcOpenMemHandle", result));
-  }
-  return std::make_shared<Mapped>(context_, address);
+  if (result == CUDA_SUCCESS) return address;
+  const std::string trouble = describe("cuIpcOpenMemHandle", result);
+  // If Rondo has closed its own, another library still maps what the owner had at that address.
+  if (result == CUDA_ERROR_ALREADY_MAPPED) throw Unmappable(trouble, all_closed);
+  throw Declined(Fallback::k_ipc, trouble);
 }
 
 bool Mappings::may_keep(Mapped& mapped, const Region& region) {
@@ -123,6 +144,8 @@ void Mappings::trim() {
 
 void Mappings::sweep(Clock::time_point now) {
   trim();
+  // What cannot be closed for now may as well stay of use.
+  if (context_.has_backlog()) return;
   stop_keeping_if([&](Entry& entry) {
     if (std::exchange(entry.kept->used_, false) || entry.kept.use_count() > 1) entry.last_use = now;
     return now - entry.last_use >= std::chrono::seconds(parameters.mapping_timeout);

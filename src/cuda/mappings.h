@@ -8,9 +8,21 @@
 
 namespace rondo::cuda {
 
+// This allocation cannot be mapped here, though others of its owner's can.
+class Unmappable : public Declined {
+ public:
+  Unmappable(const std::string& detail, bool lasting)
+      : Declined(Fallback::k_busy, detail), lasting_(lasting) {}
+  // Whether a later call would fail too.
+  bool lasting() const { return lasting_; }
+
+ private:
+  bool lasting_;
+};
+
 class Mapped {
  public:
-  Mapped(const Context& context, CUdeviceptr address);
+  explicit Mapped(Context& context) : context_(context) {}
   ~Mapped();
   Mapped(const Mapped&) = delete;
   Mapped& operator=(const Mapped&) = delete;
@@ -26,6 +38,7 @@ class Mapped {
   // Returns whether the line is still granted.
   bool hold(std::shared_ptr<Ledger> ledger, const Region& region);
 
+  Context& context_;
   Owned<CUdeviceptr> memory_;
   std::shared_ptr<Ledger> ledger_;  // null unless it holds a line
   Ledger::Line line_ = 0;
@@ -33,14 +46,15 @@ class Mapped {
   bool used_ = true;  // since the last sweep
 };
 
-// A mapping stays open while a call or request holds it, or while it is kept.
+// A mapping stays open while a call or request holds it, or while it is kept. It then goes to the
+// context's backlog.
 using Mapping = std::shared_ptr<Mapped>;
 
 class Mappings {
  public:
-  explicit Mappings(const Context& context) : context_(context) {}
+  explicit Mappings(Context& context) : context_(context) {}
 
-  // Needs the context to be current. Throws Declined.
+  // Needs the context to be current. Throws Unmappable or Declined.
   Mapping open(const Region& region);
   // Stops keeping those whose owners have revoked them. It is quick if there are none.
   void trim();
@@ -63,7 +77,8 @@ class Mappings {
     uint64_t revocations;  // when it was last looked at
   };
 
-  Mapping map(const Region& region);
+  CUdeviceptr map(const Region& region);
+  void require_room_to_close(const Region& region);
   bool may_keep(Mapped& mapped, const Region& region);
   std::shared_ptr<Ledger> ledger_at(const net::SegmentAddress& address);
   void forget_unused_ledgers();
@@ -71,7 +86,7 @@ class Mappings {
   template <class Predicate>
   void stop_keeping_if(const Predicate& predicate);
 
-  const Context& context_;
+  Context& context_;
   Entries entries_;
   std::vector<KnownLedger> ledgers_;
 };

@@ -17,6 +17,10 @@ uint64_t size_class_of(uint64_t bytes) {
 
 }  // namespace
 
+bool PinnedPool::overflows() const {
+  return idle_bytes_ > kMostIdleBytes || idle_.size() > kMostIdleBuffers;
+}
+
 PinnedBuffer PinnedPool::take(uint64_t bytes) {
   bytes = size_class_of(bytes);
   for (auto buffer = idle_.rbegin(); buffer != idle_.rend(); ++buffer) {
@@ -26,6 +30,7 @@ PinnedBuffer PinnedPool::take(uint64_t bytes) {
     idle_bytes_ -= bytes;
     return found;
   }
+  if (overflows() && context_.has_backlog()) return {};
   const Scope scope(context_);
   void* memory = nullptr;
   if (driver().cuMemAllocHost(&memory, bytes) != CUDA_SUCCESS) return {};
@@ -33,10 +38,12 @@ PinnedBuffer PinnedPool::take(uint64_t bytes) {
 }
 
 void PinnedPool::give_back(PinnedBuffer buffer) {
-  if (buffer.bytes > kMostIdleBytes) return;
+  // While the context is too busy for memory to be freed, it may as well be used again.
+  const bool may_free = !context_.has_backlog();
+  if (may_free && buffer.bytes > kMostIdleBytes) return;
   idle_bytes_ += buffer.bytes;
   idle_.push_back(std::move(buffer));
-  while (idle_bytes_ > kMostIdleBytes || idle_.size() > kMostIdleBuffers) {
+  while (may_free && overflows()) {
     idle_bytes_ -= idle_.front().bytes;
     idle_.erase(idle_.begin());
   }

@@ -14,14 +14,16 @@ struct PinnedBuffer {
 
 class PinnedPool {
  public:
-  explicit PinnedPool(const Context& context) : context_(context) {}
+  explicit PinnedPool(Context& context) : context_(context) {}
 
-  // Empty if the memory cannot be pinned.
+  // Empty if the memory cannot be pinned, or too much is pinned already.
   PinnedBuffer take(uint64_t bytes);
   void give_back(PinnedBuffer buffer);
 
  private:
-  const Context& context_;
+  bool overflows() const;
+
+  Context& context_;
   std::vector<PinnedBuffer> idle_;  // oldest first
   uint64_t idle_bytes_ = 0;
 };

@@ -2,7 +2,8 @@
 // rely on it finishing first, as it does under Open MPI's own synchronous copies.
 #pragma once
 
-#include "cuda/context.h"
+#include "base/parameters.h"
+#include "cuda/streams.h"
 
 namespace rondo::cuda {
 
@@ -11,37 +12,44 @@ namespace rondo::cuda {
 class QueuedWork {
  public:
   // Marks the end of that work with an event, so that what is queued later does not delay the call.
-  void mark(const Context& context) {
+  void mark(Context& context) {
     context_ = &context;
     const Scope scope(context);
-    if (driver().cuStreamQuery(CU_STREAM_LEGACY) == CUDA_SUCCESS) return;
-    CUevent event = nullptr;
-    if (driver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return wait();
-    end_ = {context, event, driver().cuEventDestroy};
-    if (driver().cuEventRecord(event, CU_STREAM_LEGACY) != CUDA_SUCCESS) wait();
+    try {
+      Streams& streams = context.streams();
+      end_ = streams.take_event();
+      RONDO_CUDA(
+          cuEventRecord, end_.get(),
+          parameters.wait_blocking_streams ? CU_STREAM_LEGACY : streams.get(Stream::kFences));
+    } catch (const std::runtime_error&) {
+      return wait();
+    }
+    query();
   }
 
   bool finished() {
     if (!end_) return true;
-    const CUresult result = driver().cuEventQuery(end_.get());
-    if (result == CUDA_ERROR_NOT_READY) return false;
-    forget();
-    if (result != CUDA_SUCCESS) wait();
-    return true;
+    const Scope scope(*context_);
+    query();
+    return !end_;
   }
 
   // As far as finished() last knew.
   bool pending() const { return static_cast<bool>(end_); }
-  void forget() { end_ = {}; }
 
  private:
+  void query() {
+    const CUresult result = driver().cuEventQuery(end_.get());
+    if (result == CUDA_SUCCESS) return context_->streams().give_back(std::move(end_));
+    if (result != CUDA_ERROR_NOT_READY) wait();
+  }
+
   void wait() {
-    forget();
-    const Scope scope(*context_);
+    end_ = {};
     RONDO_CUDA(cuStreamSynchronize, CU_STREAM_LEGACY);
   }
 
-  const Context* context_ = nullptr;
+  Context* context_ = nullptr;
   Owned<CUevent> end_;
 };
 

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "cuda/captures.h"
 #include "cuda/kernels/batch.h"
 
 namespace rondo::cuda {
@@ -47,6 +48,7 @@ void Replays::make_room() {
 Owned<CUgraphExec> Replays::instantiate(const Launch& launch) const {
   CUgraph graph = nullptr;
   if (driver().cuGraphCreate(&graph, 0) != CUDA_SUCCESS) return {};
+  note_own_graph();
   const Owned<CUgraph> description(context_, graph, driver().cuGraphDestroy);
   CUDA_KERNEL_NODE_PARAMS kernel{};
   kernel.func = launch.function;
@@ -60,6 +62,7 @@ Owned<CUgraphExec> Replays::instantiate(const Launch& launch) const {
       driver().cuGraphInstantiateWithFlags(&instance, graph, 0) != CUDA_SUCCESS) {
     return {};
   }
+  note_own_graph();
   return {context_, instance, driver().cuGraphExecDestroy};
 }
 

@@ -22,11 +22,15 @@ struct Recording {
   uint64_t epoch = 0;  // none, at first
   CUgraphExec graph = nullptr;
   uint64_t bytes_moved = 0;
+
+  bool operator==(const Recording& other) const {
+    return graph == other.graph && bytes_moved == other.bytes_moved;
+  }
 };
 
 class Replays {
  public:
-  explicit Replays(const Context& context) : context_(context) {}
+  explicit Replays(Context& context) : context_(context) {}
 
   // Null while the launch has been too rare to repay a graph, or if the driver will not make one.
   // Needs the context to be current.
@@ -49,7 +53,7 @@ class Replays {
 
   static inline uint64_t last_epoch_ = 0;
 
-  const Context& context_;
+  Context& context_;
   uint64_t epoch_ = ++last_epoch_;
   std::unordered_map<uint64_t, Entry> entries_;  // by digest
 };

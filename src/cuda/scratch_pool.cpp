@@ -83,7 +83,7 @@ ScratchPool::Chunk* ScratchPool::grow(uint64_t bytes) {
   const Scope scope(context_);
   CUdeviceptr address = 0;
   if (driver().cuMemAlloc(&address, bytes) != CUDA_SUCCESS) return nullptr;
-  const Allocation allocation = locate_own(address);
+  const Allocation allocation = locate_own(context_, address);
   total_bytes_ += bytes;
   chunks_.push_back({{context_, address, driver().cuMemFree}, allocation, {{0, bytes}}});
   return &chunks_.back();

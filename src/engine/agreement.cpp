@@ -1,6 +1,7 @@
 // The phases of an operation in which the ranks come to agree on its path.
 #include "base/counters.h"
 #include "base/log.h"
+#include "base/test_switches.h"
 #include "engine/operation.h"
 #include "engine/tally.h"
 #include "plan/build.h"
@@ -103,12 +104,26 @@ void Operation::survey() {
 bool Operation::repeat_plan() {
   const CachedPlan* cached = team_->plans().find(team_->channel(), sequence_);
   if (cached == nullptr || !executor_.restore(*cached)) return false;
+  check_cache_hit("a plan", [&] { return plans_the_same(*cached); });
   answer_key(true);
   algorithm_ = cached->algorithm;
   launchers_ = cached->launchers;
   through_scratch_ = cached->through_scratch;
   verdict_ = {true};
   return true;
+}
+
+bool Operation::plans_the_same(const CachedPlan& cached) {
+  if (team_->count(sequence_).obstacle != Fallback::kNone) return false;
+  survey();
+  const plan::Selection selection =
+      plan::select(team_->shape(), team_->topology(), communicator_->preferences(false));
+  if (!team_->links().all_probed() || selection.algorithm != cached.algorithm) return false;
+  Executor fresh(call_.signature, residency_);
+  plan::build(team_->shape(), team_->topology(), selection.algorithm, selection.chunk_size,
+              team_->rank(), fresh.plan());
+  fresh.bind(*team_, sequence_);
+  return fresh.bound() == cached.bound;
 }
 
 bool Operation::probe() {
@@ -145,7 +160,12 @@ void Operation::make_plan(uint64_t chunk_size) {
     executor_.bind(*team_, sequence_);
   } catch (const Declined& declined) {
     verdict_.declined = declined.reason();
-    verdict_.unreachable_rank = executor_.last_owner();
+    verdict_.unreachable_rank = static_cast<int16_t>(executor_.last_owner());
+    verdict_.region = static_cast<uint16_t>(executor_.last_region());
+    if (const auto* unmappable = dynamic_cast<const cuda::Unmappable*>(&declined)) {
+      verdict_.mapping =
+          unmappable->lasting() ? Verdict::kUnmappableForGood : Verdict::kUnmappableNow;
+    }
     trouble_ = declined.what();
   } catch (const std::exception& error) {
     note_error(error);
@@ -177,6 +197,7 @@ bool Operation::await_launchers() {
     if (!verdict_of(launcher).given) return false;
   }
   Fallback declined = Fallback::kNone;
+  bool scratch_would_do = !net::Channel::is_second_round(sequence_);
   for (const int launcher : launchers_) {
     const Verdict verdict = verdict_of(launcher);
     const bool names_no_gpu =
@@ -193,23 +214,45 @@ bool Operation::await_launchers() {
       const plan::Topology& topology = team_->topology();
       team_->cut(topology.gpu_of(launcher), topology.gpu_of(verdict.unreachable_rank), sequence_,
                  trouble_);
-    } else if (verdict.declined != Fallback::kNone && declined == Fallback::kNone &&
+    } else if (deserves_notice(verdict.declined) && declined == Fallback::kNone &&
                launcher == team_->rank()) {
       notice(verdict.declined, trouble_);
     }
+    if (verdict.declined != Fallback::kNone && verdict.mapping == Verdict::kMapped)
+      scratch_would_do = false;
+    if (verdict.mapping == Verdict::kUnmappableForGood &&
+        verdict.unreachable_rank == team_->rank()) {
+      offer_.shun(verdict.region);
+    }
     if (declined == Fallback::kNone) declined = verdict.declined;
   }
+  if (declined != Fallback::kNone && scratch_would_do) return post_scratch_instead();
   if (declined == Fallback::k_ipc) return leave_ipc();
   if (declined != Fallback::kNone) return fall_back(declined);
-  if (error_ != ErrorKind::kNone) throw Error(error_, "it has no plan");
+  // The launchers go ahead whatever has become of another rank's plan.
+  committed_ = !persistent();
+  if (error_ != ErrorKind::kNone && committed_) throw Error(error_, "it has no plan");
+  committed_ = false;
+  init_error_ = error_;
 
   if (plan_is_new_ && !persistent()) cache_plan();
   return commit();
 }
 
+bool Operation::post_scratch_instead() {
+  executor_.release();
+  offer_.release();
+  offer_.withhold_buffers();
+  offer_.make(*team_, remembers_device_, error_);
+  sequence_ = team_->channel().start_second_round(sequence_);
+  algorithm_ = Algorithm::kAuto;
+  return enter(Phase::kPost);
+}
+
 bool Operation::commit() {
   pass_turn();
   if (persistent()) {
+    initialised_ = true;
     leave_channel();
     return enter(Phase::kRest);
   }

@@ -13,6 +13,24 @@ const T& checked(Span<const T> items, size_t index) {
 
 }  // namespace
 
+bool operator==(const BoundPlan& a, const BoundPlan& b) {
+  const auto words_of = [](const BoundPlan& bound) {
+    std::vector<uint64_t> words;
+    const auto add = [&](auto... values) { (words.push_back(static_cast<uint64_t>(values)), ...); };
+    for (const auto& s : bound.plan.stages) add(s.waits, s.moves, s.tick, s.receives, s.sends);
+    for (const auto& w : bound.plan.waits) add(w.rank, w.tick);
+    for (const auto& m : bound.plan.moves) add(m.bytes, m.sources, m.destinations, m.combine);
+    for (const auto& o : bound.plan.operands) add(o.rank, o.space, o.block, o.offset);
+    for (const auto& p : bound.places) add(p.origin, p.layout);
+    for (const Layout& layout : bound.layouts) {
+      add(layout.pieces, layout.alignment, layout.axis_count);
+      for (const Axis& axis : layout.axes) add(axis.bytes, axis.stride);
+    }
+    return words;
+  };
+  return words_of(a) == words_of(b);
+}
+
 void Executor::bind(const Team& team, net::Sequence call) {
   bound_.places.clear();
   bound_.layouts.clear();
@@ -26,7 +44,7 @@ void Executor::bind(const Team& team, net::Sequence call) {
   }
   const cuda::Scope scope(*residency_.context());
   resources_ = &residency_.context()->resources();
-  resources_->kernels.load(kernel_for(call_.reduction));
+  resources_->kernels.require();
 
   first_region_.clear();
   size_t regions = 0;
@@ -40,7 +58,6 @@ void Executor::bind(const Team& team, net::Sequence call) {
         place_of(team.message(operand.rank, call), operand, operand.rank == team.rank()));
   }
   for (const plan::Move& move : bound_.plan.moves) check_reach(team, call, move);
-  if (!bound_.layouts.empty()) resources_->kernels.load(Kernel::kReshape);
 }
 
 // A plan is made from all ranks' messages, and one of them must not lead it past another's blocks.
@@ -86,6 +103,7 @@ uint64_t Executor::mapped(const Message& message, int rank, const Location& loca
   uint64_t& base = bases_[first_region_[static_cast<size_t>(rank)] + location.region];
   if (base == 0) {
     last_owner_ = rank;
+    last_region_ = location.region;
     base = mappings_.emplace_back(resources_->mappings.open(region))->address();
   }
   return base + location.offset;
@@ -118,7 +136,6 @@ bool Executor::restore(const CachedPlan& cached) {
 void Executor::release() {
   transfers_.release();
   mappings_.clear();
-  if (resources_ != nullptr) resources_->mappings.trim();
   resources_ = nullptr;
   launcher_ = nullptr;
 }

@@ -22,4 +22,7 @@ struct BoundPlan {
   std::shared_ptr<cuda::Recording> recording;
 };
 
+// Whether running the two would do the same.
+bool operator==(const BoundPlan& a, const BoundPlan& b);
+
 }  // namespace rondo::engine

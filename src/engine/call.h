@@ -88,6 +88,8 @@ class Peers {
   // What the program calls the communicator, and one of these ranks.
   virtual std::string name() const = 0;
   virtual int mpi_rank(int rank) const = 0;
+  // As far as the launcher can tell.
+  virtual bool has_rondo(int rank) const = 0;
 };
 
 }  // namespace rondo::engine

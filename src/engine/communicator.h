@@ -13,7 +13,8 @@
 namespace rondo::engine {
 
 // Open MPI matches nonblocking collectives by the order in which they reach it, and the ranks learn
-// a call's path at different times. So each nonblocking call takes a turn. It is admitted, in turn,
+// a call's path at different times. So each nonblocking call, and each initialisation of a
+// persistent one, takes a turn. It is admitted, in turn,
 // when it knows whether it asks, and settled, in turn, when it is either with Open MPI or sure to
 // run on kernels. Blocking calls start when all earlier turns are settled.
 class Turns {
@@ -24,6 +25,8 @@ class Turns {
     unsettled_.fetch_add(1, std::memory_order_relaxed);
     return next_++;
   }
+  // Needs no lock while turns are idle.
+  bool any_taken() const { return next_ != 0; }
   bool may_admit(Turn turn) const { return turn == admitted_; }
   bool may_settle(Turn turn) const { return turn == settled_; }
   void admit() { ++admitted_; }

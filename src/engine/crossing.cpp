@@ -77,6 +77,9 @@ void Crossing::guarded(const Step& step) {
   if (census_.obstacle != Fallback::kNone || error_ != ErrorKind::kNone) return;
   try {
     step();
+  } catch (const cuda::Unmappable&) {
+    // The flat layout maps nothing.
+    unmappable_ = true;
   } catch (const Declined& declined) {
     trouble_ = declined.what();
     if (declined.reason() == Fallback::k_ipc && !flat_) {
@@ -159,10 +162,10 @@ void Crossing::equip() {
 
 void Crossing::vote() {
   const auto flag_if = [](bool condition, Flag flag) { return condition ? uint64_t{flag} : 0; };
-  ballot_[kFlags] = flag_if(census_.device_now, kDeviceNow) |
-                    flag_if(census_.device_lately, kDeviceLately) |
-                    (flat_ ? kPlannedFlat : kPlannedNested) |
-                    flag_if(!strangers_.empty(), kHasStrangers) | flag_if(ipc_failed_, kIpcFailed);
+  ballot_[kFlags] =
+      flag_if(census_.device_now, kDeviceNow) | flag_if(census_.device_lately, kDeviceLately) |
+      (flat_ ? kPlannedFlat : kPlannedNested) | flag_if(!strangers_.empty(), kHasStrangers) |
+      flag_if(ipc_failed_, kIpcFailed) | flag_if(unmappable_, kUnmappable);
   ballot_[kObstacles] = bit_of(census_.obstacle);
   ballot_[kErrors] = bit_of(error_);
   ballot_[kTroubledRanks] = trouble_.empty() ? 0 : bit_of_rank(communicator_->rank);
@@ -188,8 +191,8 @@ bool Crossing::count_votes() {
 
   constexpr unsigned kCallsBeforeRetry = 4096;
   if (any(kIpcFailed)) cluster().flat_calls = kCallsBeforeRetry;
-  flat_ = any(kPlannedFlat) || any(kIpcFailed);
-  ipc_failed_ = false;
+  flat_ = any(kPlannedFlat) || any(kIpcFailed) || any(kUnmappable);
+  ipc_failed_ = unmappable_ = false;
   trouble_.clear();
   return !any(kHasStrangers) && !(flat_ && any(kPlannedNested));
 }

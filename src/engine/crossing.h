@@ -36,7 +36,8 @@ class Crossing {
     kPlannedFlat = 4,
     kPlannedNested = 8,
     kHasStrangers = 16,
-    kIpcFailed = 32
+    kIpcFailed = 32,
+    kUnmappable = 64
   };
   // The ranks' words are or-ed.
   enum Word : size_t { kFlags, kObstacles, kErrors, kTroubledRanks, kDigest, kInverse, kWords };
@@ -65,6 +66,7 @@ class Crossing {
   std::string trouble_;
   bool flat_ = false;
   bool ipc_failed_ = false;
+  bool unmappable_ = false;
   Algorithm algorithm_ = Algorithm::kAuto;
 
   std::vector<int> peers_;

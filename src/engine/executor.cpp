@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/random.h"
+#include "base/test_switches.h"
 #include "cuda/resources.h"
 
 namespace rondo::engine {
@@ -21,7 +22,7 @@ void Executor::rewind(bool on_legacy_stream) {
   if (resources_ != nullptr) {
     launcher_ = on_legacy_stream ? &resources_->legacy_launcher : &resources_->launcher;
   }
-  closes_mappings_ = call_.form != Form::kPersistent &&
+  closes_mappings_ = call_.form == Form::kBlocking &&
                      std::any_of(mappings_.begin(), mappings_.end(),
                                  [](const cuda::Mapping& mapping) { return !mapping->is_kept(); });
   next_stage_ = next_signal_ = 0;
@@ -61,13 +62,16 @@ cuda::Ticket Executor::launch(const plan::Stage& stage) {
   constexpr size_t kMostStagesOutsidePipelines = 16;
   const cuda::Scope scope(*residency_.context());
   cuda::Recording* const recording = bound_.recording.get();
-  if (recording != nullptr && launcher_->can_replay(*recording))
-    return launcher_->replay(*recording);
+  const bool replays = recording != nullptr && launcher_->can_replay(*recording);
+  if (replays && !checking_caches()) return launcher_->replay(*recording);
 
   for (const plan::Move& move : bound_.plan.moves_of(stage)) enqueue(move);
   const bool pipelined = bound_.plan.stages.size() > kMostStagesOutsidePipelines;
   const cuda::Ticket ticket =
       launcher_->submit(pipelined ? cuda::Recurs::kInAPipeline : cuda::Recurs::kMaybe);
+  if (replays) {
+    check_cache_hit("a recorded launch", [&] { return launcher_->recording() == *recording; });
+  }
   if (recording != nullptr) *recording = launcher_->recording();
   return ticket;
 }
@@ -106,7 +110,10 @@ void Executor::raise_ticks(Team& team, net::Sequence call) {
   if (next_signal_ == first) return;
   const plan::Tick tick = signals_[next_signal_ - 1].tick;
   // This tick lets the owners return, and they may then free their memory and want it back.
-  if (tick == plan::kFinished && closes_mappings_) mappings_.clear();
+  if (tick == plan::kFinished && closes_mappings_) {
+    mappings_.clear();
+    residency_.context()->clear_backlog();
+  }
   team.channel().set_tick(call, tick);
 }
 

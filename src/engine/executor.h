@@ -27,6 +27,8 @@ class Executor {
   bool restore(const CachedPlan& cached);
   // The rank whose memory bind() last tried to map.
   int last_owner() const { return last_owner_; }
+  uint32_t last_region() const { return last_region_; }
+  const BoundPlan& bound() const { return bound_; }
 
   // A bound plan may run any number of times, on any call of the team's channel.
   void rewind(bool on_legacy_stream);
@@ -65,6 +67,7 @@ class Executor {
   std::vector<cuda::Mapping> mappings_;
   bool closes_mappings_ = false;
   int last_owner_ = 0;
+  uint32_t last_region_ = 0;
 
   size_t next_stage_ = 0;
   cuda::Ticket last_ticket_ = 0;

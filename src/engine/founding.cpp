@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/random.h"
+#include "base/test_switches.h"
 #include "engine/rank_bits.h"
 #include "net/host.h"
 
@@ -53,7 +54,7 @@ void Founding::exchange(Round round) {
 void Founding::name_host() {
   if (communicator_->cluster) return create();
   const int rank = communicator_->peers->mpi_rank(communicator_->rank);
-  const int part = parameters.test_nodes > 0 ? rank % parameters.test_nodes : 0;
+  const int part = pretended_node(rank);
   words_.assign(static_cast<size_t>(communicator_->size), 0);
   words_[static_cast<size_t>(communicator_->rank)] =
       rondo::digest_of({net::host_digest(), static_cast<uint64_t>(part)});

@@ -106,7 +106,9 @@ void Network::give_back(std::unique_ptr<WireBuffer> buffer) {
   idle_.push_back(std::move(buffer));
   uint64_t bytes = 0;
   for (const auto& idle : idle_) bytes += idle->bytes();
-  while (bytes > kMostIdleBytes && idle_.size() > 1) {
+  // While the context is too busy for memory to be freed, it may as well be used again.
+  const bool may_free = !idle_.back()->context().has_backlog();
+  while (may_free && bytes > kMostIdleBytes && idle_.size() > 1) {
     bytes -= idle_.front()->bytes();
     idle_.erase(idle_.begin());
   }

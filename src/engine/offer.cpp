@@ -15,6 +15,13 @@ bool repays_mapping(const cuda::Allocation& allocation, uint64_t bytes) {
   return bytes >= std::max(allocation.size, cuda::kGpuPage) / kSmallestShare;
 }
 
+// Small allocations share a page. A mapping of one that has been freed keeps the whole importing
+// process from opening its successor, and UCX ends the job when that happens to it.
+bool may_export(const cuda::Allocation& allocation) {
+  return parameters.zero_copy && allocation.exportable &&
+         (allocation.size >= cuda::kGpuPage || parameters.map_small);
+}
+
 template <class T>
 std::byte* append(std::byte* out, const std::vector<T>& items) {
   if (!items.empty()) std::memcpy(out, items.data(), items.size() * sizeof(T));
@@ -45,6 +52,11 @@ void Offer::make(const Team& team, bool remembers_device, ErrorKind error) {
     }
   }
   serialise();
+}
+
+void Offer::shun(size_t region) const {
+  if (region < regions_.size() && regions_[region].line != cuda::Region::kForGood)
+    residency_.context()->exports().shun(regions_[region].id);
 }
 
 void Offer::describe_buffers(const Team& team) {
@@ -116,13 +128,14 @@ bool Offer::describe(const std::vector<Block>& blocks, bool has_peers) {
 
 bool Offer::locate(const Block& block, const cuda::Allocation* allocation, Location& location) {
   cuda::Context& context = *residency_.context();
-  if (!parameters.zero_copy || allocation == nullptr || !allocation->exportable) return false;
+  if (withholds_ || allocation == nullptr || !may_export(*allocation)) return false;
   // A persistent request holds its mappings for life, and its buffers cannot be freed meanwhile.
-  const bool persistent = call_.signature.form == Form::kPersistent;
+  const Form form = call_.signature.form;
   const cuda::Ledger::Line line =
-      persistent ? cuda::Region::kForNow : context.exports().grant(*allocation);
-  if (line == cuda::Region::kForNow && !persistent &&
-      !repays_mapping(*allocation, call_.image_bytes[block.side])) {
+      form == Form::kPersistent ? cuda::Region::kForRequest : context.exports().grant(*allocation);
+  // A nonblocking call ends in Open MPI's progress loop, where no mapping may be closed.
+  if (line == cuda::Region::kForNow &&
+      (form != Form::kBlocking || !repays_mapping(*allocation, call_.image_bytes[block.side]))) {
     return false;
   }
   if (location.layout != Location::kNone) {
@@ -156,8 +169,7 @@ void Offer::take_scratch() {
   cuda::Context& context = *residency_.context();
   const cuda::Scope scope(context);
   cuda::Resources& resources = context.resources();
-  resources.kernels.load(kernel_for(call_.signature.reduction));
-  if (!layouts_.empty()) resources.kernels.load(Kernel::kReshape);
+  resources.kernels.require();
 
   const uint64_t blocks = header_.scratch_blocks();
   uint64_t wanted = blocks * round_up(header_.largest_block, plan::kScratchGrain);

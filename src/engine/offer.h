@@ -15,6 +15,10 @@ class Offer {
 
   // Trouble does not throw: it goes into the message, since the peers must hear of it.
   void make(const Team& team, bool remembers_device, ErrorKind error);
+  // From the next make() on, peers are offered only scratch.
+  void withhold_buffers() { withholds_ = true; }
+  // Keeps the allocation behind one of the message's regions from being exported again.
+  void shun(size_t region) const;
   void release() { scratch_.release(); }
 
   Span<const std::byte> message() const { return {bytes_.data(), bytes_.size()}; }
@@ -42,6 +46,7 @@ class Offer {
   std::vector<std::byte> bytes_;
   cuda::ScratchPool::Lease scratch_;
   std::string trouble_;
+  bool withholds_ = false;
 };
 
 // Kernels see a reduction's block as an array of elements, padding included.

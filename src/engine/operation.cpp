@@ -11,8 +11,10 @@ namespace rondo::engine {
 namespace {
 
 // The report tells the program's own GPU work from the transfer, and so must see it end.
+bool may_launch_behind_program() { return !parameters.report && !parameters.wait_blocking_streams; }
+
 bool may_put_off_fence(const Team& team) {
-  return team.tends_to_launch_alone() && !parameters.report;
+  return team.tends_to_launch_alone() && may_launch_behind_program();
 }
 
 }  // namespace
@@ -26,7 +28,8 @@ void Operation::begin(Communicator& communicator, bool takes_turn) {
   find_buffers();
   unfenced_ = on_device() && !persistent();
   const bool blocking = call_.signature.form == Form::kBlocking;
-  if (blocking && communicator.too_small_to_ask(call_.signature) && !parameters.report) return;
+  if (blocking && communicator.too_small_to_ask(call_.signature) && may_launch_behind_program())
+    return;
   const bool brief = blocking || is_small();
   if (!brief || !communicator.team || !may_put_off_fence(*communicator.team)) fence();
 }
@@ -43,14 +46,25 @@ void Operation::find_buffers() {
 }
 
 void Operation::restart() {
-  error_ = ErrorKind::kNone;
+  start_is_due_ = true;
+  unfenced_ = on_device();
+  if (phase_ == Phase::kRest) start_request();
+  if (phase_ != Phase::kRepost || uses_network(algorithm_) || !is_small() ||
+      !may_put_off_fence(*team_)) {
+    fence();
+  }
+}
+
+// A request whose initialisation has failed keeps that error.
+void Operation::start_request() {
+  start_is_due_ = false;
+  if (!initialised_ || left_to_caller_) return;
+  error_ = init_error_;
   watch_ = {};
   trace_.begin(call_, Stage::kAwaitStream);
   const bool on_kernels = algorithm_ != Algorithm::kAuto;
   phase_ = on_kernels ? Phase::kRepost : Phase::kStartPrevious;
   if (on_kernels) sequence_ = team_->channel().reserve();
-  unfenced_ = on_device();
-  if (!on_kernels || uses_network(algorithm_) || !is_small() || !may_put_off_fence(*team_)) fence();
 }
 
 void Operation::fence() {
@@ -71,7 +85,9 @@ bool Operation::advance(Caller caller) {
   }
   if (phase_ != Phase::kRest) return false;
   trace_.end();
-  return true;
+  if (!start_is_due_) return true;
+  start_request();
+  return advance(caller);
 }
 
 void Operation::trace_phase() {
@@ -205,11 +221,16 @@ bool Operation::delegate() {
   if (!on_device() && call_.signature.form != Form::kNonblocking && !call_.ordered) {
     if (fallback_ == Fallback::kNone) counters.calls_host.add();
     if (fallback_ != Fallback::kNone && !persistent()) tally_staged_call(call_, fallback_, trace_);
+    if (persistent()) previous_.prepare({});
     left_to_caller_ = true;
+    pass_turn();
     return enter(Phase::kRest);
   }
   previous_.prepare(staging_.reserve());
-  return enter(persistent() ? Phase::kRest : Phase::kStartPrevious);
+  if (!persistent()) return enter(Phase::kStartPrevious);
+  initialised_ = true;
+  pass_turn();
+  return enter(Phase::kRest);
 }
 
 bool Operation::copy_inputs_to_host() {
@@ -269,7 +290,8 @@ void Operation::fail(const std::exception& error) {
     library.abort();
   }
   // Until the ranks have agreed, an error reaches them all and nothing is under way.
-  const bool running = phase_ >= Phase::kRepost && phase_ <= Phase::kRun;
+  const bool running =
+      std::exchange(committed_, false) || (phase_ >= Phase::kRepost && phase_ <= Phase::kRun);
   if (running) executor_.abandon(*team_, sequence_);
   if (posted_) team_->channel().set_tick(sequence_, kFailedTick + static_cast<uint64_t>(error_));
   if (!running) leave_channel();

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "cuda/queued_work.h"
+#include "cuda/resources.h"
 #include "engine/communicator.h"
 #include "engine/crossing.h"
 #include "engine/executor.h"
@@ -38,6 +39,7 @@ class Operation {
 
   // `takes_turn` is for nonblocking calls; any other needs the communicator's turns to be idle.
   void begin(Communicator& communicator, bool takes_turn);
+  // It may come before the path is settled, and then takes effect after that.
   void restart();
   // Notes what the program has queued on its stream, if that was put off. Due before a call that
   // does not block returns.
@@ -46,13 +48,17 @@ class Operation {
   bool advance(Caller caller);
 
   ErrorKind error() const { return error_; }
+  cuda::Context* context() const { return residency_.context(); }
+  bool default_stream_finished() {
+    fence();
+    return queued_work_finished();
+  }
   // A blocking or persistent call with no device buffer here is for the caller to pass on as it is.
   bool left_to_caller() const { return left_to_caller_; }
   bool on_device() const { return residency_.presence() == Presence::kDevice; }
-  bool with_previous() const { return phase_ == Phase::kAwaitPrevious; }
   // Whether only Open MPI's progress can move it on.
   bool waits_in_library() const {
-    return phase_ == Phase::kFound || phase_ == Phase::kCross || with_previous();
+    return phase_ == Phase::kFound || phase_ == Phase::kCross || phase_ == Phase::kAwaitPrevious;
   }
   const Communicator* communicator() const { return communicator_; }
   // Due now and then while it does not rest. It calls Open MPI.
@@ -99,6 +105,7 @@ class Operation {
   bool await_previous();
 
   void find_buffers();
+  void start_request();
   bool copy_inputs_to_host();
   void join(Team& team);
   void survey();
@@ -107,6 +114,8 @@ class Operation {
   bool leave_ipc();
   bool commit();
   bool repeat_plan();
+  bool plans_the_same(const CachedPlan& cached);
+  bool post_scratch_instead();
   bool choose_plan();
   void make_plan(uint64_t chunk_size);
   void cache_plan();
@@ -146,8 +155,12 @@ class Operation {
   Phase phase_ = Phase::kRest;
   ErrorKind error_ = ErrorKind::kNone;
   bool left_to_caller_ = false;
+  bool start_is_due_ = false;
+  bool initialised_ = false;
+  ErrorKind init_error_ = ErrorKind::kNone;  // which the peers hear of at each start
+  bool committed_ = false;  // peers' kernels may touch this rank's buffers
   // Asking the driver about the program's stream takes a sixth of a small call. Rank 0, when it
-  // expects to be the only launcher, puts that off in the hope of launching on that very stream.
+  // expects to be the only launcher, puts that off in the hope of launching behind its work.
   // So does a rank that is sure to stage a small call.
   bool unfenced_ = false;
 

@@ -49,8 +49,8 @@ bool Probe::advance(net::Sequence call) {
   if (phase_ == Phase::kTry) {
     if (!cards.all_posted(sequence_)) return false;
     for (int gpu = 0; gpu < team_->topology().gpus() && obstacle_ == Fallback::kNone; ++gpu) {
-      obstacle_ = std::min(card_of(gpu).obstacle, Fallback::k_limit);
-      if (obstacle_ != Fallback::kNone && team_->topology().launcher_of(gpu) == team_->rank()) {
+      obstacle_ = std::min(card_of(gpu).obstacle, Fallback::k_busy);
+      if (deserves_notice(obstacle_) && team_->topology().launcher_of(gpu) == team_->rank()) {
         notice(obstacle_, trouble_);
       }
     }
@@ -79,7 +79,7 @@ Card Probe::own_card() {
   try {
     const cuda::Scope scope(*context_);
     cuda::Resources& resources = context_->resources();
-    resources.kernels.load(kernel_for({}));
+    resources.kernels.require();
     const uint64_t bytes = (1 + static_cast<uint64_t>(team_->topology().gpus())) * sizeof(uint64_t);
     target_ = resources.scratch.lend(bytes, bytes);
     words_ = resources.pinned.take(kWords * sizeof(uint64_t));

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "engine/mapping_sweeps.h"
 #include "engine/network.h"
 #include "engine/progress_thread.h"
+#include "engine/upkeep.h"
 
 namespace rondo::engine {
 namespace {
@@ -75,7 +75,7 @@ void do_chores_if_due() {
   if (!lock || background.pauses != 0) return;
   const ProgressPaused paused;
   background.next_chores.store(now + Watch::kPeriod, std::memory_order_relaxed);
-  sweep_mappings_if_due(now);
+  sweep_exports_if_due(now);
   watch_operations(now);
 }
 
@@ -109,26 +109,48 @@ void run_blocking(Communicator& communicator, Operation& operation) {
   blocking.push_back(&operation);
   background.saw_device |= operation.on_device();
   note_operations();
-  if (operation.on_device()) enlist();
+  std::optional<cuda::IdleChecksAllowed> allowed;
+  if (operation.on_device()) {
+    enlist();
+    allowed.emplace();
+    load_kernels(*operation.context(), [&] { return operation.default_stream_finished(); });
+  }
   wait_until([&] { return operation.advance(Caller::kProgram); },
              [&] { return operation.waits_in_library(); });
   blocking.erase(std::find(blocking.begin(), blocking.end(), &operation));
   note_operations();
-  if (operation.on_device()) tend_mappings();
+  if (operation.on_device()) do_upkeep();
 }
 
 void run_in_background(Operation& operation) {
   enlist();
-  const bool on_device = operation.on_device();
-  background.operations.push_back(&operation);
-  background.saw_device |= on_device;
+  std::vector<Operation*>& operations = background.operations;
+  // A request may be started before its initialisation is over.
+  if (std::count(operations.begin(), operations.end(), &operation) != 0) return;
+  std::optional<cuda::IdleChecksAllowed> allowed;
+  if (operation.on_device()) {
+    allowed.emplace();
+    // Before the call's own kernels make the context busy.
+    load_kernels(*operation.context(), [] { return true; });
+    do_upkeep();
+  }
+  operations.push_back(&operation);
+  background.saw_device |= operation.on_device();
   note_operations();
   advance_all();
+  // If it has completed, it may be gone.
+  if (std::count(operations.begin(), operations.end(), &operation) == 0) return;
   operation.fence();
-  if (on_device) tend_mappings();
   if (!parameters.progress_thread || !operation.needs_driving()) return;
   if (!background.thread) background.thread = ProgressThread::start(drive_from_thread, kNap);
   if (background.thread) background.thread->wake();
+}
+
+void forget(const Communicator& communicator) {
+  std::vector<Operation*>& operations = background.operations;
+  const auto is_its = [&](Operation* each) { return each->communicator() == &communicator; };
+  operations.erase(std::remove_if(operations.begin(), operations.end(), is_its), operations.end());
+  note_operations();
 }
 
 int progress() {

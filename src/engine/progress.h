@@ -37,10 +37,26 @@ void wait_until(const Done& done) {
   wait_until(done, [] { return false; });
 }
 
-// Runs a blocking call, or the initialisation of a persistent one.
+// Loads the kernels, unless that is done or the context stays busy. It first waits for `ready`.
+template <class Ready>
+void load_kernels(cuda::Context& context, const Ready& ready) {
+  try {
+    cuda::KernelModule& kernels = context.resources().kernels;
+    if (kernels.loaded()) return;
+    wait_until(ready);
+    if (kernels.try_to_load()) return;
+    const Clock::time_point deadline = kernels.next_deadline();
+    wait_until([&] { return Clock::now() >= deadline || kernels.try_to_load(); });
+  } catch (const Declined&) {
+    // Whatever needs the context's resources meets this again, and tells the peers.
+  }
+}
+
 void run_blocking(Communicator& communicator, Operation& operation);
 // Takes over an operation that was begun or restarted, and completes its request in time.
 void run_in_background(Operation& operation);
+// Drops what is left of its operations: initialisations of requests that were never started.
+void forget(const Communicator& communicator);
 // While it is false, Open MPI's loop, which serves all MPI traffic, need not call progress().
 inline std::atomic<bool> progress_is_wanted{false};
 // Returns the number of requests completed.

@@ -18,14 +18,14 @@ Fallback try_kernel(const Call& call, const Residency& residency, Trace& trace) 
   try {
     const cuda::Scope scope(*residency.context());
     launcher = &residency.context()->resources().launcher;
-    residency.context()->resources().kernels.load(kernel_for(call.signature.reduction));
+    residency.context()->resources().kernels.require();
     uint64_t addresses[] = {call.inputs[0].address, call.inputs[1].address,
                             call.outputs[0].address};
     launcher->combine(call.signature.reduction, kernel_bytes(call, call.outputs[0]),
                       {addresses, std::size(addresses)}, 2, false);
     ticket = launcher->submit();
   } catch (const Declined& declined) {
-    notice(declined.reason(), declined.what());
+    if (deserves_notice(declined.reason())) notice(declined.reason(), declined.what());
     return declined.reason();
   }
   wait_until([&] { return launcher->complete(ticket); });
@@ -62,6 +62,8 @@ ErrorKind reduce_local(const Call& call, Previous& previous) {
     cuda::QueuedWork queued_work;
     queued_work.mark(*residency.context());
     wait_until([&] { return queued_work.finished(); });
+    const cuda::IdleChecksAllowed allowed;
+    load_kernels(*residency.context(), [] { return true; });
     trace.enter(Stage::kTransfer);
     const Fallback reason = try_kernel(call, residency, trace);
     if (reason == Fallback::kNone) return ErrorKind::kNone;

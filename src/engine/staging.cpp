@@ -8,26 +8,36 @@
 namespace rondo::engine {
 namespace {
 
-// Works on any mixture of memory, with no kernel, stream or pinned buffer.
+// Works on any mixture of memory, with no kernel or pinned buffer.
 void copy_run_by_run(const Block& block, std::byte* packed, bool to_host) {
   cuda::Allocation allocation;
+  std::optional<cuda::Scope> scope;
+  CUstream stream = nullptr;
+  const auto finish = [&] {
+    if (scope) RONDO_CUDA(cuStreamSynchronize, stream);
+    scope.reset();
+  };
   for_each_run(block, [&](uint64_t address, uint64_t bytes) {
-    if (!allocation.contains(address)) allocation = cuda::locate(address);
-    if (!allocation.on_device) {
-      auto* const run = reinterpret_cast<std::byte*>(address);
-      std::memcpy(to_host ? packed : run, to_host ? run : packed, bytes);
-    } else {
-      const cuda::Scope scope(*cuda::Context::of(allocation));
-      if (to_host) {
-        RONDO_CUDA(cuMemcpyDtoH, packed, address, bytes);
-      } else {
-        RONDO_CUDA(cuMemcpyHtoD, address, packed, bytes);
-        // From pageable memory the copy may still be under way.
-        RONDO_CUDA(cuStreamSynchronize, CU_STREAM_LEGACY);
+    if (!allocation.contains(address)) {
+      finish();
+      allocation = cuda::locate(address);
+      if (allocation.on_device) {
+        const auto context = cuda::Context::of(allocation);
+        scope.emplace(*context);
+        stream = context->streams().get(cuda::Stream::kIndependent);
       }
+    }
+    auto* const run = reinterpret_cast<std::byte*>(address);
+    if (!allocation.on_device) {
+      std::memcpy(to_host ? packed : run, to_host ? run : packed, bytes);
+    } else if (to_host) {
+      RONDO_CUDA(cuMemcpyDtoHAsync, packed, address, bytes, stream);
+    } else {
+      RONDO_CUDA(cuMemcpyHtoDAsync, address, packed, bytes, stream);
     }
     packed += bytes;
   });
+  finish();
 }
 
 // Joins copies that continue each other, as the blocks of most collectives do.
@@ -106,12 +116,11 @@ bool Staging::start_fetch() {
   cuda::Context& context = *residency_.context();
   if (total == 0 || total > kMostFetchedBytes || context.takes_turns()) return false;
   cuda::Resources& resources = context.resources();
-  if (!resources.fetches) return false;
+  if (!resources.fetches || !resources.kernels.loaded()) return false;
 
   const cuda::Scope scope(context);
   cuda::Launcher& launcher = resources.legacy_launcher;
   try {
-    resources.kernels.load(kernel_for(Reduction{}));
     JoinedCopy joined([&](uint64_t device, std::byte* host, uint64_t bytes) {
       uint64_t addresses[] = {device, reinterpret_cast<uint64_t>(host)};
       launcher.combine(Reduction{}, bytes, {addresses, std::size(addresses)}, 1, false);
@@ -156,7 +165,7 @@ void Staging::copy_on_stream(const std::vector<Block>& blocks, bool to_host) {
   cuda::Launcher& launcher = context.resources().launcher;
   for (const Block& block : blocks) {
     if (block.bytes == 0 || !block.type) continue;
-    context.resources().kernels.load(Kernel::kReshape);
+    context.resources().kernels.require();
     block.type->layout_in(context, block.count);
   }
 

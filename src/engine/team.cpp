@@ -4,6 +4,7 @@
 
 #include "base/counters.h"
 #include "base/log.h"
+#include "base/test_switches.h"
 
 namespace rondo::engine {
 
@@ -51,7 +52,7 @@ Census Team::count(net::Sequence call) const {
 }
 
 void Team::survey(net::Sequence call) {
-  links_.retry_if_due(call);
+  links_.retry_if_due(net::Channel::first_round_of(call));
   for (int rank = 0; rank < ranks_; ++rank) {
     const Message posted = message(rank, call);
     const Header& header = posted.header();
@@ -64,7 +65,7 @@ void Team::survey(net::Sequence call) {
         header.scratch_stride,
         header.in_place};
     const int member = roster_.members[static_cast<size_t>(rank)];
-    const int part = parameters.test_gpus > 0 ? member % parameters.test_gpus : 0;
+    const int part = pretended_gpu(member);
     gpu_of_rank_[static_cast<size_t>(rank)] =
         header.presence == Presence::kDevice ? links_.index_of({header.gpu, part}) : plan::kNoGpu;
   }
@@ -92,7 +93,7 @@ int Team::ranks_elsewhere(const cuda::GpuId& gpu, net::Sequence call) const {
 }
 
 void Team::cut(int gpu, int other, net::Sequence call, const std::string& trouble) {
-  links_.record(gpu, other, false, call);
+  links_.record(gpu, other, false, net::Channel::first_round_of(call));
   plans_.clear();
   if (!std::exchange(ever_cut_, true) && topology_.launcher_of(gpu) == rank_) first_cut_ = trouble;
 }

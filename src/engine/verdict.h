@@ -13,8 +13,11 @@ struct Verdict {
   uint8_t given = 0;
   Fallback declined = Fallback::kNone;
   ErrorKind error = ErrorKind::kNone;
-  uint8_t unused = 0;
-  int32_t unreachable_rank = 0;  // if declined for IPC
+  // If set, the ranks post again, with their buffers in scratch.
+  enum : uint8_t { kMapped, kUnmappableNow, kUnmappableForGood } mapping = kMapped;
+  // What could not be mapped, in that case or if declined for IPC.
+  int16_t unreachable_rank = 0;
+  uint16_t region = 0;
 
   uint64_t word() const {
     uint64_t word = 0;

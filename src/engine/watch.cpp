@@ -15,12 +15,23 @@ bool can_call_roll(const Communicator& communicator) {
   return communicator.obstacle != Fallback::k_intercommunicator;
 }
 
-// A program that does not use CUDA hears nothing from Rondo, unless it has asked for checks.
 bool is_time_to_tell(const Communicator& communicator, Clock::duration waited) {
   const int head_starts = 2 * std::ilogb(communicator.rank + 1);
   return parameters.hang_timeout != 0 &&
-         waited >= std::chrono::seconds(parameters.hang_timeout) + head_starts * Watch::kPeriod &&
-         (parameters.ask_always || cuda::initialised());
+         waited >= std::chrono::seconds(parameters.hang_timeout) + head_starts * Watch::kPeriod;
+}
+
+std::vector<int> ranks_without_rondo(const Communicator& communicator) {
+  std::vector<int> ranks;
+  for (int rank = 0; can_call_roll(communicator) && rank < communicator.size; ++rank) {
+    if (!communicator.peers->has_rondo(rank)) ranks.push_back(communicator.peers->mpi_rank(rank));
+  }
+  return ranks;
+}
+
+// In a program that does not use CUDA, a late rank is none of Rondo's business.
+bool is_worth_telling(const Communicator& communicator) {
+  return parameters.ask_always || cuda::initialised() || !ranks_without_rondo(communicator).empty();
 }
 
 std::vector<int> find_absent(const Waiting& waiting) {
@@ -48,9 +59,13 @@ std::string cause_of(const Waiting& waiting) {
   if (!can_call_roll(waiting.communicator)) return "some rank of either group has not arrived";
   const std::vector<int> absent = find_absent(waiting);
   if (absent.empty()) return "all ranks are in collectives on it, but perhaps not the same one";
+  const std::vector<int> lacking = ranks_without_rondo(waiting.communicator);
+  const std::string hint = lacking.empty() ? ""
+                                           : "; Rondo seems not to be loaded on rank " +
+                                                 list_of(lacking) + ", and must be on all";
   return (absent.size() == 1 ? "rank " + list_of(absent) + " has"
                              : "ranks " + list_of(absent) + " have") +
-         " not arrived" + (waiting.staged ? ", or gone ahead with host buffers" : "");
+         " not arrived" + (waiting.staged ? ", or gone ahead with host buffers" : "") + hint;
 }
 
 }  // namespace
@@ -65,8 +80,8 @@ void Watch::look(const Waiting& waiting, Clock::time_point now) {
   if (can_call_roll(communicator)) answer_callers(communicator);
   if (state_ == State::kWaiting) state_ = State::kListening;
   if (state_ == State::kListening && is_time_to_tell(communicator, now - since_)) {
-    if (can_call_roll(communicator)) call_roll(communicator);
-    state_ = State::kCalling;
+    state_ = is_worth_telling(communicator) ? State::kCalling : State::kSilent;
+    if (state_ == State::kCalling && can_call_roll(communicator)) call_roll(communicator);
     roll_ends_ = now + kTimeToAnswer;
   } else if (state_ == State::kCalling && now >= roll_ends_) {
     state_ = State::kSilent;

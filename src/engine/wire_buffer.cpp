@@ -7,7 +7,7 @@
 namespace rondo::engine {
 
 WireBuffer::WireBuffer(cuda::Context& context, net::Worker& worker, uint64_t bytes, bool on_device)
-    : context_(context.shared_from_this()), worker_(worker), pages_(nullptr, {bytes}) {
+    : context_(context.shared_from_this()), worker_(worker), pages_(nullptr, {&context, bytes}) {
   // With its resources, a context can tell when it has been reset.
   context.resources();
   void* data = nullptr;
@@ -35,6 +35,9 @@ void* WireBuffer::pin_host_memory(uint64_t bytes) {
   return pages;
 }
 
-void WireBuffer::Unmap::operator()(void* pages) const { munmap(pages, bytes); }
+// They must outlast their pinning, whose release is put off.
+void WireBuffer::Unmap::operator()(void* pages) const {
+  context->put_off([pages, length = bytes] { munmap(pages, length); });
+}
 
 }  // namespace rondo::engine

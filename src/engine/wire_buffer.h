@@ -28,6 +28,7 @@ class WireBuffer {
 
  private:
   struct Unmap {
+    cuda::Context* context;
     size_t bytes;
     void operator()(void* pages) const;
   };

@@ -22,6 +22,12 @@ Channel::Channel(std::byte* memory, int rank, int ranks, size_t message_capacity
       slots_(memory + static_cast<size_t>(ranks) * sizeof(Retired)) {}
 
 bool Channel::can_post(Sequence call) {
+  if (is_second_round(call)) {
+    for (int rank = 0; rank < ranks_; ++rank) {
+      if (tick(rank, call) != kLeftFirstRound && !has_posted(rank, call)) return false;
+    }
+    return true;
+  }
   if (call < retired_by_all_ + kDepth) return true;
   retired_by_all_ = retired_here_;
   for (int rank = 0; rank < ranks_; ++rank) {
@@ -56,7 +62,7 @@ bool Channel::all_posted(Sequence call) const {
 }
 
 void Channel::retire(Sequence call) {
-  retired_early_ |= 1U << (call - retired_here_);
+  retired_early_ |= 1U << (first_round_of(call) - retired_here_);
   for (; (retired_early_ & 1) != 0; retired_early_ >>= 1) ++retired_here_;
   retired_[rank_].calls.store(retired_here_, std::memory_order_release);
 }

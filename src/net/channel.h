@@ -34,6 +34,14 @@ class Channel {
     return slot(rank, call).posted.load(std::memory_order_acquire) == call + 1;
   }
   bool all_posted(Sequence call) const;
+  // Has the ranks post once more for the call, under the number that this returns. This rank will
+  // not look at the first messages again. A call has two rounds at most.
+  Sequence start_second_round(Sequence call) {
+    set_tick(call, kLeftFirstRound);
+    return call | kSecondRound;
+  }
+  static bool is_second_round(Sequence call) { return (call & kSecondRound) != 0; }
+  static Sequence first_round_of(Sequence call) { return call & ~kSecondRound; }
   // This rank will not look at the call again. Calls may retire in any order.
   void retire(Sequence call);
 
@@ -57,6 +65,9 @@ class Channel {
   }
 
  private:
+  static constexpr Sequence kSecondRound = Sequence{1} << 63;
+  static constexpr uint64_t kLeftFirstRound = 1;
+
   struct alignas(kLine) Retired {
     std::atomic<Sequence> calls;  // all before this one
   };

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/counters.h"
-#include "base/parameters.h"
 #include "base/random.h"
+#include "base/test_switches.h"
 #include "net/host.h"
 #include "net/ucx.h"
 
@@ -104,7 +104,7 @@ Endpoint& Worker::connect(Span<const uint64_t> address) {
   fields.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
   fields.address = reinterpret_cast<const ucp_address_t*>(&address[kPreamble]);
   // Reports of failure would rule out UCX's shared memory, and inside a host no link can fail.
-  if (address[kHost] != address_[kHost] || parameters.test_nodes != 0) {
+  if (address[kHost] != address_[kHost] || nodes_are_pretended()) {
     fields.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
     fields.err_mode = UCP_ERR_HANDLING_MODE_PEER;
     fields.err_handler = {note_failure, &endpoint};

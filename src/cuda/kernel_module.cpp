@@ -1,0 +1,43 @@
+#include "cuda/kernel_module.h"
+
+namespace rondo::cuda {
+
+bool KernelModule::try_to_load() {
+  if (loaded_) return true;
+  if (!context_.idle()) return false;
+  try {
+    load();
+  } catch (const Declined& declined) {
+    failure_ = declined.reason();
+    trouble_ = declined.what();
+  }
+  return true;
+}
+
+void KernelModule::load() {
+  const Scope scope(context_);
+  if (!module_) {
+    CUmodule module = nullptr;
+    RONDO_CUDA_OR_DECLINE(kernels, cuModuleLoadData, &module, rondo_kernel_image);
+    module_ = {context_, module, driver().cuModuleUnload};
+  }
+  for (size_t kernel = 0; kernel < functions_.size(); ++kernel) {
+    RONDO_CUDA_OR_DECLINE(kernels, cuModuleGetFunction, &functions_[kernel], module_.get(),
+                          name_of(static_cast<Kernel>(kernel)));
+  }
+  loaded_ = true;
+}
+
+Clock::time_point KernelModule::next_deadline() {
+  constexpr Clock::duration kLongestWait = std::chrono::milliseconds(128);
+  constexpr Clock::duration kLongestPatience = 64 * kLongestWait;
+  constexpr int kTimeBetweenWaits = 10;
+  const Clock::time_point now = Clock::now();
+  if (now < next_wait_) return now;
+  const Clock::duration wait = std::min(patience_, kLongestWait);
+  next_wait_ = now + kTimeBetweenWaits * patience_;
+  patience_ = std::min(2 * patience_, kLongestPatience);
+  return now + wait;
+}
+
+}  // namespace rondo::cuda

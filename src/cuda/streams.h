@@ -1,0 +1,58 @@
+// Rondo's streams and events in a context. They take no GPU memory, so staging can count on them.
+//
+// None is the legacy default stream: using that would wait for all the program's blocking streams,
+// and ruin a capture on any of them.
+#pragma once
+
+#include "cuda/context.h"
+
+namespace rondo::cuda {
+
+enum class Stream : uint8_t {
+  kIndependent,  // waits for nothing of the program's
+  // Blocking streams, whose work waits for what is queued on the legacy stream and nothing else.
+  kAfterLegacy,
+  kFences,
+  kEnd
+};
+
+// All need the context to be current, and throw Declined.
+class Streams {
+ public:
+  explicit Streams(Context& context) : context_(context) {}
+
+  CUstream get(Stream kind) {
+    Owned<CUstream>& stream = streams_[static_cast<size_t>(kind)];
+    if (stream) return stream.get();
+    int least_priority = 0;
+    int greatest_priority = 0;
+    CUstream made = nullptr;
+    const unsigned flags =
+        kind == Stream::kIndependent ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT;
+    // Peers wait for Rondo's work, so it goes ahead of the program's own.
+    RONDO_CUDA_OR_DECLINE(kernels, cuCtxGetStreamPriorityRange, &least_priority,
+                          &greatest_priority);
+    RONDO_CUDA_OR_DECLINE(kernels, cuStreamCreateWithPriority, &made, flags, greatest_priority);
+    stream = {context_, made, driver().cuStreamDestroy};
+    return made;
+  }
+
+  Owned<CUevent> take_event() {
+    if (spare_events_.empty()) {
+      CUevent event = nullptr;
+      RONDO_CUDA_OR_DECLINE(kernels, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
+      return {context_, event, driver().cuEventDestroy};
+    }
+    Owned<CUevent> event = std::move(spare_events_.back());
+    spare_events_.pop_back();
+    return event;
+  }
+  void give_back(Owned<CUevent> event) { spare_events_.push_back(std::move(event)); }
+
+ private:
+  Context& context_;
+  std::array<Owned<CUstream>, static_cast<size_t>(Stream::kEnd)> streams_;
+  std::vector<Owned<CUevent>> spare_events_;
+};
+
+}  // namespace rondo::cuda
