@@ -6,79 +6,23 @@
 #include "model/random.h"
 
 namespace rondo::test {
-namespace {
-
-constexpr long kGuard = 256;
-
-const Shape& shape_after(const Shape& shape, std::size_t steps) {
-  const std::vector<Shape>& shapes = derived_shapes();
-  if (&shape == &plain_shape()) return shape;
-  return shapes[(&shape - shapes.data() + steps) % shapes.size()];
-}
-
-}  // namespace
 
 Buffer::Buffer(const Call& call, const Flow& flow, int rank, Side side)
     : call_(call),
       flow_(side == Side::kSend ? flow.send : flow.receive),
       null_when_unused_(call.choices_of(rank).null_when_unused),
       salt_(mix(mix(call.seed, world_rank()), static_cast<int>(side))) {
-  const Choices& choices = call.choices_of(rank);
-  const Placement& placement = side == Side::kSend ? choices.send : choices.receive;
-  choose_types(placement, flow.uniform_elements);
-  const Collective& collective = *call.collective;
-  const bool has_displacements = collective.counts != Counts::kUniform && !collective.reduces() &&
-                                 (side == Side::kSend ? collective.payload == Payload::kPersonal
-                                                      : collective.route != Route::kRootToAll);
-  if (has_displacements) scatter_slots(salt_);
-  allocate(placement);
-  for (const Slot& slot : slots_) argument_types_.push_back(slot.type);
-  if (placement.from_bottom) address_from_bottom();
-  tabulate();
-}
-
-// A buffer with no blocks gets one slot all the same: a place that must stay untouched.
-void Buffer::choose_types(const Placement& placement, long uniform_elements) {
-  const Type element(*call_.element);
-  Type type = placement.shape->make(element, call_.unit);
-  long offset = 0;
-  for (std::size_t i = 0; i < std::max<std::size_t>(flow_.blocks.size(), 1); ++i) {
-    if (i > 0 && call_.collective->counts == Counts::kTyped) {
-      type = shape_after(*placement.shape, i).make(element, call_.unit);
-    }
-    const long elements = flow_.blocks.empty() ? uniform_elements : flow_.blocks[i].elements;
-    const long count = elements * call_.element->size / type.map().size;
-    slots_.push_back({type, count, offset});
-    offset += count * type.extent();
-  }
-}
-
-// Out of order, with gaps, and starting at a negative displacement.
-void Buffer::scatter_slots(std::uint64_t seed) {
-  Random random(seed);
-  const bool in_bytes = call_.collective->counts == Counts::kTyped;
-  const long step = in_bytes ? call_.element->extent : slots_[0].type.extent();
-  long cursor = -step * random.below(3);
-  for (const int i : random.permutation(slots_.size())) {
-    Slot& slot = slots_[i];
-    slot.offset = cursor - (in_bytes ? slot.type.map().lower : 0);
-    cursor += (slot.count * slot.type.extent()) + (step * random.below(3));
-  }
-}
-
-void Buffer::allocate(const Placement& placement) {
-  long low = 0;
-  long high = 0;
-  for (const Slot& slot : slots_) {
-    const long first = slot.offset + slot.type.map().lower;
-    low = std::min(low, first);
-    high = std::max(high, first + (slot.count * slot.type.extent()));
-  }
-  origin_ = kGuard + placement.misalignment - low;
-  image_.resize(origin_ + high + kGuard);
+  const Placement& placement = placement_of(call, rank, side);
+  Arrangement arrangement = arrange(call, flow, rank, side);
+  slots_ = std::move(arrangement.slots);
+  origin_ = arrangement.origin;
+  image_.resize(arrangement.bytes);
   allocation_ = borrow(image_.size(), placement.memory);
   start_ = allocation_->room_for(image_.size());
   address_ = start_ + origin_;
+  for (const Slot& slot : slots_) argument_types_.push_back(slot.type);
+  if (placement.from_bottom) address_from_bottom();
+  tabulate();
 }
 
 void Buffer::address_from_bottom() {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/arrangement.h"
 #include "harness/memory.h"
 #include "model/call.h"
 #include "model/flow.h"
@@ -14,8 +15,6 @@ namespace rondo::test {
 
 class Buffer {
  public:
-  enum class Side : std::uint8_t { kSend, kReceive };
-
   // `call` must outlive the buffer.
   Buffer(const Call& call, const Flow& flow, int rank, Side side);
 
@@ -33,15 +32,6 @@ class Buffer {
   void free_types();
 
  private:
-  struct Slot {
-    Type type;
-    long count;
-    long offset;  // bytes from the address that MPI is given
-  };
-
-  void choose_types(const Placement& placement, long uniform_elements);
-  void scatter_slots(std::uint64_t seed);
-  void allocate(const Placement& placement);
   void address_from_bottom();
   void tabulate();
   void paint(Bytes& image, std::size_t block, const Bytes& packed) const;

@@ -1,5 +1,6 @@
 #include "harness/memory.h"
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 
@@ -24,12 +25,14 @@ void copy_bytes(void* to, const void* from, std::size_t bytes) {
   finish_default_stream();
 }
 
-Allocation::Allocation(std::size_t bytes, Memory memory) : memory_(memory), size_(bytes) {
+Allocation::Allocation(std::size_t bytes, Memory memory)
+    : memory_(memory), size_(memory == Memory::kDevice ? std::max(bytes, kSmallestMapped) : bytes) {
   void* data = nullptr;
   switch (memory) {
     case Memory::kHost: data = ::operator new (bytes, std::align_val_t{kAlignment}); break;
     case Memory::kPinned: must(cudaMallocHost(&data, bytes), "cudaMallocHost"); break;
-    case Memory::kDevice: must(cudaMalloc(&data, bytes), "cudaMalloc"); break;
+    case Memory::kDevice:
+    case Memory::kExact: must(cudaMalloc(&data, size_), "cudaMalloc"); break;
     case Memory::kAsync:
       must(cudaMallocAsync(&data, bytes, nullptr), "cudaMallocAsync");
       finish_default_stream();
@@ -73,6 +76,7 @@ Bytes Allocation::read(const char* at, std::size_t bytes) const {
 
 std::shared_ptr<Allocation> borrow(std::size_t bytes, Memory memory) {
   if (host_only()) memory = Memory::kHost;
+  if (memory == Memory::kExact) return std::make_shared<Allocation>(bytes, memory);
   for (const std::shared_ptr<Allocation>& allocation : pool()) {
     const bool fits = allocation->memory() == memory && allocation->size() >= bytes;
     if (fits && allocation.use_count() == 1) return allocation;

@@ -15,6 +15,9 @@ constexpr long kKiB = 1L << 10;
 constexpr long kMiB = 1L << 20;
 constexpr long kGiB = 1L << 30;
 
+// The driver packs smaller allocations into shared blocks, and by default Rondo maps none of those.
+constexpr std::size_t kSmallestMapped = 2 * kMiB;
+
 // Between any kinds of memory; complete on return.
 void copy_bytes(void* to, const void* from, std::size_t bytes);
 
@@ -56,6 +59,7 @@ class Allocation {
 };
 
 // From this thread's pool, since allocating on a GPU that ranks share takes far longer than a call.
+// Memory::kExact is the exception: it is allocated anew, and freed after use.
 std::shared_ptr<Allocation> borrow(std::size_t bytes, Memory memory);
 void empty_pool();
 // Empties the pool first.

@@ -3,12 +3,21 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/arrangement.h"
 #include "harness/job.h"
+#include "harness/memory.h"
 #include "harness/open_mpi_faults.h"
 #include "model/flow.h"
 
 namespace rondo::test {
 namespace {
+
+bool peers_can_map(const Call& call, const Flow& flow, int rank, Side side) {
+  const Memory memory = placement_of(call, rank, side).memory;
+  if (memory != Memory::kExact) return memory == Memory::kDevice;
+  return parameter("map_small") == "1" ||
+         arrange(call, flow, rank, side).bytes >= static_cast<long>(kSmallestMapped);
+}
 
 // What kinds of memory hold data.
 struct Residency {
@@ -22,17 +31,19 @@ struct Residency {
   void add(const Call& call, const Communicator& communicator, int rank) {
     const Flow flow = flow_of(call, communicator.group(), rank);
     const bool launches = gpus.count(communicator.gpu_of(rank)) == 0;
-    const auto add_buffer = [&](const BufferFlow& buffer, Memory memory) {
+    const auto add_buffer = [&](const BufferFlow& buffer, Side side) {
+      const Memory memory = placement_of(call, rank, side).memory;
       idle_on_host =
           idle_on_host || (call.in_place && !buffer.blocks.empty() && !is_on_device(memory));
       if (!buffer.has_data()) return;
       host = host || !is_on_device(memory);
       device = device || is_on_device(memory);
-      unreachable = unreachable || (memory > Memory::kDevice && !launches);
+      unreachable = unreachable ||
+                    (is_on_device(memory) && !launches && !peers_can_map(call, flow, rank, side));
       if (is_on_device(memory)) gpus.insert(communicator.gpu_of(rank));
     };
-    add_buffer(flow.send, call.choices_of(rank).send.memory);
-    add_buffer(flow.receive, call.choices_of(rank).receive.memory);
+    add_buffer(flow.send, Side::kSend);
+    add_buffer(flow.receive, Side::kReceive);
   }
 };
 

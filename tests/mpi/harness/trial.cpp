@@ -9,8 +9,8 @@ Trial::Trial(Call call, Communicator communicator)
     : call_(std::move(call)),
       communicator_(std::move(communicator)),
       flow_(flow_of(call_, communicator_.group(), communicator_.rank())),
-      send_(call_, flow_, communicator_.rank(), Buffer::Side::kSend),
-      receive_(call_, flow_, communicator_.rank(), Buffer::Side::kReceive),
+      send_(call_, flow_, communicator_.rank(), Side::kSend),
+      receive_(call_, flow_, communicator_.rank(), Side::kReceive),
       reduced_type_(call_.collective->reduces()
                         ? call_.choices[0].send.shape->make(Type(*call_.element), call_.unit)
                         : Type(*call_.element)) {

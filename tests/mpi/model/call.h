@@ -15,7 +15,8 @@ namespace rondo::test {
 enum class Memory : std::uint8_t {
   kHost,
   kPinned,
-  kDevice,         // cudaMalloc
+  kDevice,         // cudaMalloc of at least 2 MiB, which Rondo maps
+  kExact,          // cudaMalloc of just the size that is needed, so mostly too small to be mapped
   kAsync,          // cudaMallocAsync
   kVirtual,        // cuMemCreate, not exportable, in two chunks
   kManaged,        // last touched on the device
