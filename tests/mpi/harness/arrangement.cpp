@@ -63,11 +63,11 @@ Arrangement arrange(const Call& call, const Flow& flow, int rank, Side side,
   const Placement& placement = placement_of(call, rank, side);
   const std::vector<Block>& blocks = (side == Side::kSend ? flow.send : flow.receive).blocks;
   std::vector<Slot> slots;
-  Type type = type_of(call, *placement.shape);
+  Type type = type_of(*placement.shape);
   long offset = 0;
   for (std::size_t i = 0; i < std::max<std::size_t>(blocks.size(), 1); ++i) {
     if (i > 0 && call.collective->counts == Counts::kTyped) {
-      type = type_of(call, shape_after(*placement.shape, i));
+      type = type_of(shape_after(*placement.shape, i));
     }
     const long elements = blocks.empty() ? flow.uniform_elements : blocks[i].elements;
     const long count = elements * call.element->size / type.map().size;
@@ -75,7 +75,7 @@ Arrangement arrange(const Call& call, const Flow& flow, int rank, Side side,
     offset += count * type.extent();
   }
   if (has_displacements(*call.collective, side)) {
-    scatter(slots, call, mix(mix(call.seed, rank), static_cast<int>(side)));
+    scatter(slots, call, mix(mix(call.seed, rank), static_cast<int>(side)) + placement.order);
   }
   return between_guards(std::move(slots), placement.misalignment);
 }

@@ -27,10 +27,10 @@ struct Arrangement {
 };
 
 // Gives the type that lays out one unit of the call's elements in a shape.
-using TypeSource = std::function<Type(const Call&, const Shape&)>;
+using TypeSource = std::function<Type(const Shape&)>;
 Type new_type(const Call& call, const Shape& shape);
 
 Arrangement arrange(const Call& call, const Flow& flow, int rank, Side side,
-                    const TypeSource& type_of = new_type);
+                    const TypeSource& type_of);
 
 }  // namespace rondo::test

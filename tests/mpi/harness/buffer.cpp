@@ -6,19 +6,34 @@
 #include "model/random.h"
 
 namespace rondo::test {
+namespace {
 
-Buffer::Buffer(const Call& call, const Flow& flow, int rank, Side side)
+Room borrow_room(long bytes, Memory memory) {
+  const std::shared_ptr<Allocation> allocation = borrow(bytes, memory);
+  return {allocation, allocation->room_for(bytes)};
+}
+
+}  // namespace
+
+Buffer::Buffer(const Call& call, const Flow& flow, int rank, Side side, Store* store)
     : call_(call),
+      side_(side),
+      store_(store),
       flow_(side == Side::kSend ? flow.send : flow.receive),
       null_when_unused_(call.choices_of(rank).null_when_unused),
       salt_(mix(mix(call.seed, world_rank()), static_cast<int>(side))) {
   const Placement& placement = placement_of(call, rank, side);
-  Arrangement arrangement = arrange(call, flow, rank, side);
+  const auto type_of = [&](const Shape& shape) {
+    return store == nullptr ? new_type(call, shape) : store->type(call, shape);
+  };
+  Arrangement arrangement = arrange(call, flow, rank, side, type_of);
+  Room room = store == nullptr ? borrow_room(arrangement.bytes, placement.memory)
+                               : store->room_for(arrangement, placement, side);
+  allocation_ = std::move(room.allocation);
+  start_ = room.start;
   slots_ = std::move(arrangement.slots);
   origin_ = arrangement.origin;
   image_.resize(arrangement.bytes);
-  allocation_ = borrow(image_.size(), placement.memory);
-  start_ = allocation_->room_for(image_.size());
   address_ = start_ + origin_;
   for (const Slot& slot : slots_) argument_types_.push_back(slot.type);
   if (placement.from_bottom) address_from_bottom();
@@ -38,26 +53,31 @@ void Buffer::tabulate() {
   const bool in_bytes = call_.collective->counts == Counts::kTyped;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const Slot& slot = slots_[i];
-    counts_.push_back(static_cast<int>(slot.count));
-    large_counts_.push_back(slot.count);
-    large_displacements_.push_back(slot.offset / (in_bytes ? 1 : slot.type.extent()));
-    displacements_.push_back(static_cast<int>(large_displacements_.back()));
-    handles_.push_back(argument_types_[i].handle());
+    const long displacement = slot.offset / (in_bytes ? 1 : slot.type.extent());
+    tables_.counts.push_back(static_cast<int>(slot.count));
+    tables_.large_counts.push_back(slot.count);
+    tables_.displacements.push_back(static_cast<int>(displacement));
+    tables_.large_displacements.push_back(displacement);
+    tables_.types.push_back(argument_types_[i].handle());
   }
 }
 
 Operand Buffer::operand() const {
   Operand operand;
   if (flow_.use == Use::kBlocks) {
+    // The arrays of a persistent request must not change while it lives, so it keeps its own.
+    const bool shares_arrays = store_ != nullptr && call_.form != Form::kPersistent;
+    const Tables& tables = shares_arrays ? store_->rewrite(side_, tables_) : tables_;
+    const std::vector<int>& counts = tables.counts;
     operand = {address_,
-               counts_[0],
-               handles_[0],
-               counts_.data(),
-               displacements_.data(),
-               handles_.data(),
-               large_counts_.data(),
-               large_displacements_.data()};
-    const bool all_zero = std::all_of(counts_.begin(), counts_.end(), [](int n) { return n == 0; });
+               counts[0],
+               tables.types[0],
+               counts.data(),
+               tables.displacements.data(),
+               tables.types.data(),
+               tables.large_counts.data(),
+               tables.large_displacements.data()};
+    const bool all_zero = std::all_of(counts.begin(), counts.end(), [](int n) { return n == 0; });
     if (all_zero && null_when_unused_) operand.buffer = nullptr;
   } else if (flow_.use == Use::kInPlace) {
     operand.buffer = MPI_IN_PLACE;

@@ -4,10 +4,12 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/arrangement.h"
 #include "harness/memory.h"
+#include "harness/store.h"
 #include "model/call.h"
 #include "model/flow.h"
 
@@ -15,8 +17,11 @@ namespace rondo::test {
 
 class Buffer {
  public:
-  // `call` must outlive the buffer.
-  Buffer(const Call& call, const Flow& flow, int rank, Side side);
+  // `call` must outlive the buffer, and so must `store` if there is one.
+  Buffer(const Call& call, const Flow& flow, int rank, Side side, Store* store);
+
+  // Its first byte and its size, with the guard bytes.
+  [[nodiscard]] std::pair<const char*, long> extent() const { return {start_, image_.size()}; }
 
   [[nodiscard]] Operand operand() const;
   void fill(int round);
@@ -38,6 +43,8 @@ class Buffer {
   [[nodiscard]] Bytes significant_bytes() const;
 
   const Call& call_;
+  Side side_;
+  Store* store_;
   BufferFlow flow_;
   bool null_when_unused_;
   std::uint64_t salt_;
@@ -51,11 +58,7 @@ class Buffer {
   char* address_ = nullptr;
   Bytes image_;  // as filled
 
-  std::vector<int> counts_;
-  std::vector<int> displacements_;
-  std::vector<MPI_Count> large_counts_;
-  std::vector<MPI_Aint> large_displacements_;
-  std::vector<MPI_Datatype> handles_;
+  Tables tables_;
 };
 
 }  // namespace rondo::test

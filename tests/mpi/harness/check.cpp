@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "harness/path.h"
-
 namespace rondo::test {
 namespace {
 
@@ -23,6 +21,17 @@ Meter check_data(const Call& call, const Communicator& communicator) {
   return run_round(trial);
 }
 
+Meter check_round(Trial& trial, Promise& promise) {
+  Meter meter = run_round(trial);
+  const std::string breach = host_only() ? "" : find_breach(promise, meter);
+  if (!breach.empty()) fail(trial.description() + ": " + breach + "; got" + meter.summary());
+  // Of a persistent request on host buffers, only the initialisation counts.
+  if (trial.call().form == Form::kPersistent && promise.path == Path::kHost) {
+    promise.path = Path::kNotStaged;
+  }
+  return meter;
+}
+
 Meter check(const Call& call, const Communicator& communicator) {
   if (!communicator) return {};
   Promise promise = promise_for(call, communicator);
@@ -30,16 +39,10 @@ Meter check(const Call& call, const Communicator& communicator) {
   if (promise.lacks_device_data) communicator.note_host_call(*call.collective);
 
   Trial trial(call, communicator);
-  const auto expect_promise_kept = [&](const Meter& meter) {
-    const std::string breach = host_only() ? "" : find_breach(promise, meter);
-    if (!breach.empty()) fail(trial.description() + ": " + breach + "; got" + meter.summary());
-  };
-  Meter first = run_round(trial);
-  expect_promise_kept(first);
+  Meter first = check_round(trial, promise);
   if (call.form == Form::kPersistent) {
-    if (promise.path == Path::kHost) promise.path = Path::kNotStaged;  // only the init counts
     trial.next_round();
-    expect_promise_kept(run_round(trial));
+    check_round(trial, promise);
   }
   return first;
 }

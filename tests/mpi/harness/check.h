@@ -7,6 +7,7 @@
 #include "harness/communicator.h"
 #include "harness/job.h"
 #include "harness/meter.h"
+#include "harness/path.h"
 #include "harness/trial.h"
 
 namespace rondo::test {
@@ -17,6 +18,9 @@ Meter check_data(const Call& call, const Communicator& communicator);
 // The same, and checks by the counters that the call took the path that Rondo promises for it.
 // A persistent call runs twice. A rank outside the communicator does nothing.
 Meter check(const Call& call, const Communicator& communicator);
+
+// Runs the trial once, and checks its data and its path. Leaves `promise` fit for the next round.
+Meter check_round(Trial& trial, Promise& promise);
 
 // On fresh communicators of all ranks, with a topology where the call needs one.
 void check_each(const std::vector<Call>& calls);

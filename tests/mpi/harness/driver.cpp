@@ -27,12 +27,6 @@ void must_succeed(CUresult result, const char* what) {
   if (result != CUDA_SUCCESS) abort_job(std::string(what) + " returned " + std::to_string(result));
 }
 
-int current_device() {
-  int device = 0;
-  must(cudaGetDevice(&device), "cudaGetDevice");
-  return device;
-}
-
 }  // namespace
 
 void must(cudaError_t result, const char* what) {
@@ -44,11 +38,17 @@ int visible_gpus() {
   return !host_only() && cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
-void select_gpu() {
+void select_gpu(int shift) {
   if (host_only()) return;
   if (visible_gpus() == 0) abort_job("this rank has no GPU");
-  must(cudaSetDevice(world_rank() % visible_gpus()), "cudaSetDevice");
+  must(cudaSetDevice((world_rank() + shift) % visible_gpus()), "cudaSetDevice");
   must(cudaFree(nullptr), "creating the primary context");
+}
+
+int current_gpu() {
+  int device = 0;
+  must(cudaGetDevice(&device), "cudaGetDevice");
+  return device;
 }
 
 bool cuda_is_initialized() {
@@ -72,9 +72,9 @@ bool has_primary_context(int device) {
 
 PrivateContext::PrivateContext() {
 #if CUDA_VERSION >= 13000
-  DRIVER(cuCtxCreate, &context_, nullptr, 0, current_device());
+  DRIVER(cuCtxCreate, &context_, nullptr, 0, current_gpu());
 #else
-  DRIVER(cuCtxCreate, &context_, 0, current_device());
+  DRIVER(cuCtxCreate, &context_, 0, current_gpu());
 #endif
 }
 
@@ -83,7 +83,7 @@ PrivateContext::~PrivateContext() { DRIVER(cuCtxDestroy, context_); }
 VirtualRange::VirtualRange(std::size_t bytes) {
   properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties_.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  properties_.location.id = current_device();
+  properties_.location.id = current_gpu();
   std::size_t granule = 0;
   DRIVER(cuMemGetAllocationGranularity, &granule, &properties_, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
   chunk_ = ((bytes / granule) + 1) * granule;

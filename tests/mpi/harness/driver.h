@@ -13,8 +13,9 @@ void must(cudaError_t result, const char* what = "a CUDA call");
 
 int visible_gpus();
 
-// Makes GPU `rank % count` current in this thread.
-void select_gpu();
+// Makes GPU `(rank + shift) % count` current in this thread.
+void select_gpu(int shift = 0);
+int current_gpu();
 
 bool cuda_is_initialized();
 CUcontext current_context();

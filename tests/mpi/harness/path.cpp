@@ -15,8 +15,9 @@ namespace {
 bool peers_can_map(const Call& call, const Flow& flow, int rank, Side side) {
   const Memory memory = placement_of(call, rank, side).memory;
   if (memory != Memory::kExact) return memory == Memory::kDevice;
+  const auto type_of = [&](const Shape& shape) { return new_type(call, shape); };
   return parameter("map_small") == "1" ||
-         arrange(call, flow, rank, side).bytes >= static_cast<long>(kSmallestMapped);
+         arrange(call, flow, rank, side, type_of).bytes >= static_cast<long>(kSmallestMapped);
 }
 
 // What kinds of memory hold data.
@@ -30,7 +31,10 @@ struct Residency {
   // Ranks must be added in order: the first with data on a GPU launches there.
   void add(const Call& call, const Communicator& communicator, int rank) {
     const Flow flow = flow_of(call, communicator.group(), rank);
-    const bool launches = gpus.count(communicator.gpu_of(rank)) == 0;
+    const int shift = call.choices_of(rank).gpu_shift;
+    const int own_gpu = communicator.gpu_of(rank);
+    const int gpu = shift == 0 ? own_gpu : (own_gpu + shift) % visible_gpus();
+    const bool launches = gpus.count(gpu) == 0;
     const auto add_buffer = [&](const BufferFlow& buffer, Side side) {
       const Memory memory = placement_of(call, rank, side).memory;
       idle_on_host =
@@ -40,7 +44,7 @@ struct Residency {
       device = device || is_on_device(memory);
       unreachable = unreachable ||
                     (is_on_device(memory) && !launches && !peers_can_map(call, flow, rank, side));
-      if (is_on_device(memory)) gpus.insert(communicator.gpu_of(rank));
+      if (is_on_device(memory)) gpus.insert(gpu);
     };
     add_buffer(flow.send, Side::kSend);
     add_buffer(flow.receive, Side::kReceive);

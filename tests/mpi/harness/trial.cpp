@@ -5,17 +5,29 @@
 #include "harness/job.h"
 
 namespace rondo::test {
-Trial::Trial(Call call, Communicator communicator)
+namespace {
+
+Type reduced_type_of(const Call& call, Store* store) {
+  const Shape& shape = call.collective->reduces() ? *call.choices[0].send.shape : plain_shape();
+  return store == nullptr ? new_type(call, shape) : store->type(call, shape);
+}
+
+}  // namespace
+
+Trial::Trial(Call call, Communicator communicator, Store* store)
     : call_(std::move(call)),
       communicator_(std::move(communicator)),
       flow_(flow_of(call_, communicator_.group(), communicator_.rank())),
-      send_(call_, flow_, communicator_.rank(), Side::kSend),
-      receive_(call_, flow_, communicator_.rank(), Side::kReceive),
-      reduced_type_(call_.collective->reduces()
-                        ? call_.choices[0].send.shape->make(Type(*call_.element), call_.unit)
-                        : Type(*call_.element)) {
-  send_.fill(round_);
-  receive_.fill(round_);
+      send_(call_, flow_, communicator_.rank(), Side::kSend, store),
+      receive_(call_, flow_, communicator_.rank(), Side::kReceive, store),
+      reduced_type_(reduced_type_of(call_, store)),
+      store_(store) {
+  const long elements = reduced_type_.map().size / call_.element->size;
+  for (const long share : flow_.shares) {
+    shares_.counts.push_back(static_cast<int>(share / elements));
+    shares_.large_counts.push_back(share / elements);
+  }
+  fill(0);
 }
 
 Trial::~Trial() {
@@ -30,13 +42,14 @@ int Trial::invoke() {
   if (flow_.receive.use == Use::kBlocks) common = arguments.receive;
   if (call_.collective->reduces() || common.type == MPI_DATATYPE_NULL) {
     const long elements = reduced_type_.map().size / call_.element->size;
-    shares_.clear();
-    for (const long share : flow_.shares) shares_.push_back(static_cast<int>(share / elements));
-    common.count =
-        shares_.empty() ? static_cast<int>(flow_.uniform_elements / elements) : shares_[0];
-    common.counts = shares_.data();
-    large_shares_.assign(shares_.begin(), shares_.end());
-    common.large_counts = large_shares_.data();
+    const bool shares_arrays = store_ != nullptr && call_.form != Form::kPersistent;
+    // A reduction passes no other array, so those of the receive buffer are free for its shares.
+    const Tables& shares =
+        shares_arrays && !flow_.shares.empty() ? store_->rewrite(Side::kReceive, shares_) : shares_;
+    common.count = shares.counts.empty() ? static_cast<int>(flow_.uniform_elements / elements)
+                                         : shares.counts[0];
+    common.counts = shares.counts.data();
+    common.large_counts = shares.large_counts.data();
     common.type = reduced_type_.handle();
   }
   // On all ranks, on none, or on every other one.
@@ -90,8 +103,8 @@ void Trial::verify() const {
   verify(send_, nullptr);
 }
 
-void Trial::next_round() {
-  ++round_;
+void Trial::fill(int round) {
+  round_ = round;
   send_.fill(round_);
   receive_.fill(round_);
 }

@@ -13,8 +13,9 @@ namespace rondo::test {
 
 class Trial {
  public:
-  // Lays out and fills the buffers. Calls no collective.
-  Trial(Call call, Communicator communicator);
+  // Lays out and fills the buffers. Calls no collective. With a store, which must outlive the
+  // trial, it takes its memory, types and arrays from there.
+  Trial(Call call, Communicator communicator, Store* store = nullptr);
   ~Trial();
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
@@ -35,13 +36,15 @@ class Trial {
   void verify() const;
 
   // New inputs in the same buffers.
-  void next_round();
+  void next_round() { fill(round_ + 1); }
+  void fill(int round);
 
   Buffer& send() { return send_; }
   Buffer& receive() { return receive_; }
   void verify(const Buffer& buffer, cudaStream_t stream) const;
   void free_types();
 
+  [[nodiscard]] const Call& call() const { return call_; }
   [[nodiscard]] std::string description() const;
 
  private:
@@ -54,8 +57,8 @@ class Trial {
   Buffer send_;
   Buffer receive_;
   Type reduced_type_;
-  std::vector<int> shares_;
-  std::vector<MPI_Count> large_shares_;
+  Store* store_;
+  Tables shares_;
   int round_ = 0;
   MPI_Request request_ = MPI_REQUEST_NULL;
 };

@@ -199,6 +199,16 @@ MPI_Op create_operator(MPI_User_function* function, bool commutes) {
   return handle;
 }
 
+struct UserOperators {
+  MPI_Op sum = create_operator(user_function<Op::kUserSum>, true);
+  MPI_Op compose = create_operator(user_function<Op::kUserCompose>, false);
+};
+
+UserOperators& user_operators() {
+  static UserOperators operators;
+  return operators;
+}
+
 }  // namespace
 
 const char* name_of(Op op) {
@@ -208,12 +218,17 @@ const char* name_of(Op op) {
 }
 
 MPI_Op handle_of(Op op) {
-  static MPI_Op user_sum = create_operator(user_function<Op::kUserSum>, true);
-  static MPI_Op user_compose = create_operator(user_function<Op::kUserCompose>, false);
+  const UserOperators& user = user_operators();
   const std::array handles{MPI_SUM,    MPI_PROD,   MPI_MAX,  MPI_MIN,     MPI_LAND,
                            MPI_LOR,    MPI_LXOR,   MPI_BAND, MPI_BOR,     MPI_BXOR,
-                           MPI_MAXLOC, MPI_MINLOC, user_sum, user_compose};
+                           MPI_MAXLOC, MPI_MINLOC, user.sum, user.compose};
   return handles.at(static_cast<std::size_t>(op));
+}
+
+void renew_user_operators() {
+  MPI_Op_free(&user_operators().sum);
+  MPI_Op_free(&user_operators().compose);
+  user_operators() = {};
 }
 
 std::vector<Op> operators_of(const Element& element) {

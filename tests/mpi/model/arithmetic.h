@@ -33,6 +33,10 @@ inline bool is_user_defined(Op op) { return op >= Op::kUserSum; }
 const char* name_of(Op op);
 MPI_Op handle_of(Op op);
 
+// Frees the user's two operators and makes them again, in an order that tends to swap their
+// handles.
+void renew_user_operators();
+
 // The predefined operators that MPI allows on the type.
 std::vector<Op> operators_of(const Element& element);
 

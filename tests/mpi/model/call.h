@@ -31,6 +31,8 @@ struct Placement {
   int misalignment = 0;  // bytes
   const Shape* shape = &plain_shape();
   bool from_bottom = false;  // MPI_BOTTOM, with the address in the type
+  int order = 0;       // another number puts the blocks of a v or w collective in another order
+  int allocation = 0;  // which of its kind, where allocations outlive a call
 };
 
 // What a rank is free to choose for itself.
@@ -38,6 +40,7 @@ struct Choices {
   Placement send;
   Placement receive;
   bool null_when_unused = false;  // otherwise such a buffer is real, and must stay untouched
+  int gpu_shift = 0;              // in a history, the rank uses the GPU so many after its own
 };
 
 inline Choices all_in(Memory memory) { return {{memory}, {memory}}; }
