@@ -5,8 +5,11 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstring>
+#include <array>
 #include <iostream>
+#include <map>
+#include <memory>
+#include <string_view>
 
 #include "faulty/injector.h"
 #include "harness/check.h"
@@ -14,6 +17,28 @@
 
 namespace rondo::test {
 namespace {
+
+// The functions that move data, or tell that it has moved. A fault in any other must give no error.
+constexpr std::array<std::string_view, 12> kMayGiveAnError{"cuLaunchKernel",
+                                                           "cuGraphLaunch",
+                                                           "cuMemcpyHtoDAsync",
+                                                           "cuMemcpyDtoHAsync",
+                                                           "cuMemcpyDtoDAsync",
+                                                           "cuStreamQuery",
+                                                           "cuStreamSynchronize",
+                                                           "cuEventQuery",
+                                                           "ucp_tag_send_nbx",
+                                                           "ucp_tag_recv_nbx",
+                                                           "ucp_tag_recv_request_test",
+                                                           "ucp_request_check_status"};
+
+// What these set up is not tried again, so later calls too may have to be staged.
+constexpr std::array<std::string_view, 1> kMayCloseAPath{"x"};
+
+template <class Table>
+bool is_in(const Table& table, std::string_view function) {
+  return std::find(table.begin(), table.end(), function) != table.end();
+}
 
 Call in_memory(Call call, std::vector<Choices> choices) {
   call.choices = std::move(choices);
@@ -38,30 +63,105 @@ std::vector<Call> workload() {
           Call("Reduce_local")};
 }
 
-// Returns whether all calls succeeded. Those that do must be right.
-bool attempt_workload(const Communicator& communicator) {
-  static const std::vector<Call> calls = workload();
-  bool succeeded = true;
-  for (const Call& call : calls) {
-    Trial trial(call, communicator);
-    // Work on the default stream has Rondo use events.
-    if (call.form != Form::kBlocking) {
-      trial.send().spoil();
-      trial.send().queue_restore();
+// Often enough for a launch to become a graph, and for the graph to be launched again.
+constexpr int kRepeatsForGraph = 10;
+
+// One run of the workload, in which a function may be due to fail.
+class Ordeal {
+ public:
+  Ordeal(const RondoInjector& injector, std::string_view function, std::string name)
+      : injector_(injector), function_(function), name_(std::move(name)) {}
+
+  // Every call comes twice on the same buffers, so that it meets what the first time left behind.
+  // The first and the last go on until they are replayed.
+  void run() {
+    static const std::vector<Call> calls = workload();
+    for (const Call& call : calls) trials_.push_back(std::make_unique<Trial>(call, communicator_));
+    for (int round = 0; round < kRepeatsForGraph; ++round) {
+      for (std::unique_ptr<Trial>& trial : trials_) {
+        if (round < 2 || trial == trials_.front() || trial == trials_.back()) attempt(trial);
+      }
     }
-    const bool right = trial.attempt() == MPI_SUCCESS;
-    if (right) trial.verify();
+    // Freeing requests and datatypes can meet the fault too.
+    trials_.resize(1);
+    struck_ = on_any_rank(injector_.disarm());
+    attempt(trials_.front());
+  }
+
+  [[nodiscard]] bool struck() const { return struck_; }
+  [[nodiscard]] bool gave_an_error() const { return gave_an_error_; }
+
+ private:
+  bool anywhere(bool condition) const {
+    injector_.suspend(true);
+    const bool holds = on_any_rank(condition);
+    injector_.suspend(false);
+    return holds;
+  }
+
+  void attempt(std::unique_ptr<Trial>& trial) {
+    const Call call = trial->call();
+    trial->fill(++round_);
+    // The call must wait for this work on the default stream, whatever fails.
+    if (call.form != Form::kBlocking) {
+      trial->send().spoil();
+      trial->send().queue_restore();
+    }
+    Meter meter;
+    const int result = trial->attempt();
+    meter.stop();
+    if (result == MPI_SUCCESS) trial->verify();
     must(cudaDeviceSynchronize());
-    succeeded = succeeded && right;
+
+    const bool struck_now = !struck_ && anywhere(injector_.has_struck());
+    const std::string breach =
+        struck_now ? find_wrong_error(result) : find_harm(call, result, meter);
+    if (!breach.empty())
+      fail(name_ + ": " + trial->description() + ": " + breach + meter.summary());
+    struck_ = struck_ || struck_now;
+    if (!struck_ || !anywhere(result != MPI_SUCCESS)) return;
+    gave_an_error_ = true;
+    // Open MPI may free a request that has failed, so all ranks make theirs again.
+    if (call.form == Form::kPersistent) trial = std::make_unique<Trial>(call, communicator_);
   }
-  // Often enough for its launch to become a graph.
-  Trial repeated(Call("Reduce_local"), communicator);
-  for (int round = 0; round < 8; ++round) {
-    if (repeated.attempt() != MPI_SUCCESS) return false;
-    repeated.verify();
-    repeated.next_round();
+
+  // For the call that the fault struck.
+  [[nodiscard]] std::string find_wrong_error(int result) const {
+    if (result == MPI_SUCCESS) return "";
+    if (!is_in(kMayGiveAnError, function_)) return "expected a fall-back, not an error;";
+    int error_class = MPI_SUCCESS;
+    must(MPI_Error_class(result, &error_class));
+    return error_class == MPI_ERR_OTHER ? "" : "expected MPI_ERR_OTHER;";
   }
-  return succeeded;
+
+  // For all other calls.
+  [[nodiscard]] std::string find_harm(const Call& call, int result, const Meter& meter) const {
+    if (result != MPI_SUCCESS) return "a call that met no fault failed;";
+    if (struck_ && is_in(kMayCloseAPath, function_)) return "";
+    const bool due_on_kernels = promise_for(call, communicator_).path == Path::kKernel;
+    return due_on_kernels && meter["calls_kernel"] != 1 ? "expected the kernel path;" : "";
+  }
+
+  const RondoInjector& injector_;
+  std::string_view function_;
+  std::string name_;
+  Communicator communicator_ = Communicator::everyone();
+  std::vector<std::unique_ptr<Trial>> trials_;
+  int round_ = 0;
+  bool struck_ = false;
+  bool gave_an_error_ = false;
+};
+
+// Which of a function's calls to fail, counting from 1: all of them, or else the first few, which
+// set things up, and others spread evenly over the cached and replayed calls that follow.
+std::vector<long> choose_calls(long calls, long most) {
+  const long first = calls <= most ? calls : (most + 1) / 2;
+  std::vector<long> chosen;
+  for (long nth = 1; nth <= first; ++nth) chosen.push_back(nth);
+  for (long step = 1; first < calls && step <= most - first; ++step) {
+    chosen.push_back(first + ((calls - first) * step / (most - first)));
+  }
+  return chosen;
 }
 
 class Sweep : public testing::Test {
@@ -73,59 +173,65 @@ class Sweep : public testing::Test {
 
   // In a new context and communicator, so that all is set up again. Returns whether it struck.
   bool try_fault(const char* function, long nth) {
-    arm_watchdog(std::string("Sweep, call ") + std::to_string(nth) + " of " + function);
+    const std::string name = "call " + std::to_string(nth) + " of " + function;
+    arm_watchdog("Sweep, " + name);
     reset_device();
     select_gpu();
-    const Communicator communicator = Communicator::everyone();
-    if (world_rank() == setting("RONDO_TEST_VICTIM", 0)) injector_->arm(function, nth);
-    const bool succeeded = attempt_workload(communicator);
-    const bool struck = on_any_rank(injector_->disarm());
-    EXPECT_TRUE(succeeded || struck) << function;
-    Trial after(Call("Allreduce"), communicator);
-    EXPECT_EQ(after.attempt(), MPI_SUCCESS) << "after call " << nth << " of " << function;
-    after.verify();
+    Ordeal ordeal(*injector_, function, name);
+    if (world_rank() == victim_) injector_->arm(function, nth);
+    ordeal.run();
 
     const long bytes = on_simulator() ? gpu_bytes_in_use() : 0;
-    long& most = struck ? most_bytes_after_fault_ : most_bytes_;
+    long& most = ordeal.struck() ? most_bytes_after_fault_ : most_bytes_;
     most = std::max(most, bytes);
-    if (struck) ++faults_;
-    if (struck && on_any_rank(!succeeded)) ++errors_;
-    return struck;
+    if (ordeal.struck()) ++faults_;
+    if (ordeal.gave_an_error()) ++errors_;
+    return ordeal.struck();
+  }
+
+  // How often the victim calls each function in a run with no fault.
+  std::map<std::string, long> count_calls() {
+    std::map<std::string, long> calls;
+    for (int index = 0; injector_->function(index) != nullptr; ++index) {
+      calls[injector_->function(index)] = injector_->calls(injector_->function(index));
+    }
+    const Meter meter;
+    try_fault("nothing", 1);
+    EXPECT_TRUE(on_any_rank(meter["launches_replayed"] > 0));
+    for (auto& [function, count] : calls) count = injector_->calls(function.c_str()) - count;
+    for (auto& [function, count] : calls) {
+      must(MPI_Bcast(&count, 1, MPI_LONG, victim_, MPI_COMM_WORLD));
+    }
+    return calls;
   }
 
   const RondoInjector* injector_ =
       static_cast<const RondoInjector*>(dlsym(RTLD_DEFAULT, kInjectorSymbol));
+  const int victim_ = static_cast<int>(setting("RONDO_TEST_VICTIM", 0));
   long most_bytes_ = 0;
   long most_bytes_after_fault_ = 0;
   long faults_ = 0;
   long errors_ = 0;
 };
 
-TEST_F(Sweep, EveryFaultGivesTheRightResultOrAnError) {
+TEST_F(Sweep, EveryFaultHasThePromisedOutcome) {
+  std::string struck;
   // A process sets UCX up only until that has worked once, so these go first, and in this order.
-  std::vector<const char*> functions{"ucp_config_read",        "ucp_init_version",
-                                     "ucp_context_query",      "ucp_worker_create",
-                                     "ucp_worker_get_address", "ucp_ep_create"};
-  const std::size_t once_only = functions.size();
-  for (int index = 0; injector_->function(index) != nullptr; ++index) {
-    functions.push_back(injector_->function(index));
+  for (const char* function : {"ucp_config_read", "ucp_init_version", "ucp_context_query",
+                               "ucp_worker_create", "ucp_worker_get_address", "ucp_ep_create"}) {
+    if (try_fault(function, 1)) struck += std::string(" ") + function;
   }
+  const std::map<std::string, long> calls = count_calls();
+  const long descriptors = open_descriptors();
   // Some are called in loops, or for every block. Each try resets the device, which takes a real
   // one most of a second.
-  const long most_calls = setting("RONDO_TEST_ROUNDS", on_simulator() ? 32 : 1);
-  long descriptors = 0;
-  std::string struck;
-  for (std::size_t i = 0; i < functions.size(); ++i) {
-    if (i == once_only) {
-      try_fault("nothing", 1);
-      descriptors = open_descriptors();
+  const long most_calls = setting("RONDO_TEST_ROUNDS", on_simulator() ? 24 : 1);
+  for (const auto& [function, count] : calls) {
+    bool any_struck = false;
+    for (const long nth : choose_calls(count, most_calls)) {
+      any_struck = try_fault(function.c_str(), nth) || any_struck;
     }
-    const bool in_use = std::strstr(functions[i], "cuEvent") != nullptr ||
-                        on_any_rank(injector_->calls(functions[i]) != 0);
-    const long most = i < once_only ? 1 : in_use ? most_calls : 0;
-    long nth = 1;
-    while (nth <= most && try_fault(functions[i], nth)) ++nth;
-    if (nth > 1) struck += std::string(" ") + functions[i];
+    if (any_struck) struck += " " + function;
   }
   try_fault("nothing", 1);
 

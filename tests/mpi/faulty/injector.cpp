@@ -19,23 +19,18 @@ namespace {
 
 std::atomic<const char*> armed{nullptr};
 std::atomic<long> calls_left{0};
+std::atomic<bool> is_suspended{false};
 
 // Never destroyed, as the component is still called at exit.
 std::mutex& called_mutex = *new std::mutex;
 auto& called = *new std::map<std::string_view, long>;
 
 bool strikes(const char* function) {
+  if (is_suspended) return false;
   const std::scoped_lock lock(called_mutex);
   ++called[function];
   const char* const target = armed;
   return target != nullptr && std::strcmp(target, function) == 0 && --calls_left == 0;
-}
-
-// Rondo uses events only while a stream is busy, which would otherwise be a matter of timing.
-bool feigns_work(std::string_view function) {
-  const char* const target = armed;
-  return function == "cuStreamQuery" && target != nullptr &&
-         std::strstr(target, "cuEvent") == target;
 }
 
 // Nothing can be done about a resource that will not go, so these fail only after their work.
@@ -78,9 +73,6 @@ struct StandIn<kId, Result (*)(Arguments...)> {
             const Result status = call_real(arguments...);
             return status != UCS_INPROGRESS && strikes(name) ? failure_like(status) : status;
           }
-        }
-        if constexpr (std::is_same_v<Result, CUresult>) {
-          if (feigns_work(name)) return CUDA_ERROR_NOT_READY;
         }
         if (!strikes(name)) return call_real(arguments...);
         if (releases(name)) call_real(arguments...);
@@ -150,7 +142,9 @@ const RondoInjector rondo_injector{
       calls_left = nth;
       armed = function;
     },
+    [] { return armed != nullptr && calls_left <= 0; },
     [] { return armed.exchange(nullptr) != nullptr && calls_left <= 0; },
+    [](bool suspended) { is_suspended = suspended; },
     [](const char* function) {
       const std::scoped_lock lock(called_mutex);
       const auto found = called.find(function);

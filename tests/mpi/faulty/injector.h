@@ -7,8 +7,12 @@ struct RondoInjector {
   const char* (*function)(int index);
   // Makes that function's nth call from now on fail, counting from 1.
   void (*arm)(const char* function, long nth);
+  // Whether it has, since arm().
+  bool (*has_struck)();
   // Returns whether it did.
   bool (*disarm)();
+  // While suspended, no call fails or is counted, so that the test can use collectives itself.
+  void (*suspend)(bool suspended);
   // Since the process began.
   long (*calls)(const char* function);
 };
