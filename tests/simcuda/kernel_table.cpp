@@ -99,7 +99,7 @@ const Kernel* find_kernel(const char* name) {
       {"rondo_reshape", {sizeof(ReshapeBatch), run_reshape}},
       RONDO_COMBINE_KERNELS(SIMCUDA_COMBINE)};
   const auto found = kernels.find(name);
-  return found != kernels.end() ? &found->second : nullptr;
+  return found != kernels.end() ? &found->second : find_test_kernel(name);
 }
 
 }  // namespace simcuda

@@ -43,6 +43,7 @@ void destroy(Driver& driver, CUcontext handle) {
   const auto node = driver.contexts.extract(handle);
   if (node.empty()) return;
   const Context& context = *node.mapped();
+  driver.captures.remove_all_of(context);
   driver.streams.remove_all_of(context);
   driver.events.remove_all_of(context);
   driver.graphs.remove_all_of(context);
@@ -150,7 +151,11 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
 }
 
 CUresult cuCtxSynchronize() {
-  return entry(__func__, [&](Driver& driver) { driver.synchronize(*driver.healthy_context()); });
+  return entry(__func__, [&](Driver& driver) {
+    const auto context = driver.healthy_context();
+    driver.captures.check_whole_context_call(*context);
+    driver.synchronize(*context);
+  });
 }
 
 CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {

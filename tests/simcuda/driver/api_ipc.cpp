@@ -13,6 +13,7 @@ using simcuda::Kind;
 using simcuda::out;
 using simcuda::Region;
 using simcuda::require;
+using simcuda::unsafe_entry;
 
 namespace {
 
@@ -23,9 +24,31 @@ struct Export {
   uint64_t buffer_id;
   uint64_t bytes;
   uint64_t gpu;
+  simcuda::Place place;
 };
 static_assert(sizeof(Export) <= sizeof(CUipcMemHandle));
 static_assert(std::has_unique_object_representations_v<Export>);
+
+Export contents_of(const CUipcMemHandle& handle) {
+  Export exported{};
+  std::memcpy(static_cast<void*>(&exported), handle.reserved, sizeof exported);
+  return exported;
+}
+
+// Whether the device still has a freed allocation of another size open, in the same place of a
+// block that has lived on.
+bool collides_with_import(const Driver& driver, const Export& wanted, CUdevice device) {
+  if (wanted.place.block == 0) return false;
+  for (const auto& [address, region] : driver.memory.regions()) {
+    if (region->kind != Kind::kImported || region->device != device) continue;
+    const Export held = contents_of(region->handle);
+    if (held.file.process == wanted.file.process && held.place == wanted.place &&
+        held.bytes != wanted.bytes) {
+      return true;
+    }
+  }
+  return false;
+}
 
 Region* find_import(const Driver& driver, const CUipcMemHandle& handle, CUdevice device) {
   for (const auto& [address, region] : driver.memory.regions()) {
@@ -60,8 +83,8 @@ uint64_t open_handle(Driver& driver, const std::shared_ptr<Context>& context,
     ++known->open_count;
     return known->address;
   }
-  Export exported{};
-  std::memcpy(&exported, handle.reserved, sizeof exported);
+  const Export exported = contents_of(handle);
+  require(!collides_with_import(driver, exported, context->device), CUDA_ERROR_ALREADY_MAPPED);
   auto region = std::make_shared<Region>();
   region->kind = Kind::kImported;
   region->mapping = map_export(driver, exported, context->device);
@@ -82,24 +105,28 @@ CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr address) {
     driver.healthy_context();
     const auto region = driver.memory.containing(address);
     require(region && region->kind == Kind::kDevice);
-    const Export exported{driver.settings.host_id, name_of(region->file), region->buffer_id,
-                          region->bytes, static_cast<uint64_t>(driver.gpu_of(region->device))};
+    const Export exported{driver.settings.host_id,
+                          name_of(region->file),
+                          region->buffer_id,
+                          region->bytes,
+                          static_cast<uint64_t>(driver.gpu_of(region->device)),
+                          region->place};
     out(handle) = {};
     std::memcpy(handle->reserved, &exported, sizeof exported);
   });
 }
 
 CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigned flags) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     require(address != nullptr && flags == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
     *address = open_handle(driver, driver.healthy_context(), handle);
   });
 }
 
-// CUDA promises no wait here, so queued work that uses the mapping faults.
 CUresult cuIpcCloseMemHandle(CUdeviceptr address) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     const auto context = driver.healthy_context();
+    driver.synchronize(*context);
     const auto region = driver.memory.starting_at(address);
     if (!region || region->kind != Kind::kImported || region->context != context) {
       throw simcuda::Error{CUDA_ERROR_INVALID_VALUE, "not an open mapping of this context"};

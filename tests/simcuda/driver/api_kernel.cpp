@@ -1,6 +1,7 @@
 // Modules, launches and graphs of one kernel. Every module holds the kernels of kernel_table.cpp,
 // whatever its image.
 #include <cstring>
+#include <fstream>
 
 #include "driver.h"
 #include "kernel_run.h"
@@ -11,6 +12,7 @@ using simcuda::Function;
 using simcuda::Module;
 using simcuda::out;
 using simcuda::require;
+using simcuda::unsafe_entry;
 
 namespace {
 
@@ -53,11 +55,14 @@ void submit_launch(Driver& driver, const simcuda::Launch& launch, CUstream strea
   const auto context = driver.healthy_context();
   const simcuda::Stream stream = driver.stream(stream_handle);
   require(launch.context == context && stream.context == context, CUDA_ERROR_INVALID_HANDLE);
-  auto work = [&driver, function = driver.functions.at(launch.function), launch] {
+  const Function& function = driver.functions.at(launch.function);
+  simcuda::Task task{stream};
+  task.work = [&driver, function, launch] {
     run_kernel(driver, function, launch.parameter.data(), launch.blocks, launch.threads);
   };
-  const auto task = driver.scheduler.submit({stream, std::move(work)});
-  if (driver.settings.launch_blocking) driver.finish({task}, *context);
+  task.may_block = function.kernel->may_block;
+  const auto queued = driver.scheduler.submit(std::move(task));
+  if (driver.settings.launch_blocking) driver.finish({queued}, *context);
 }
 
 }  // namespace
@@ -65,12 +70,13 @@ void submit_launch(Driver& driver, const simcuda::Launch& launch, CUstream strea
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return entry(__func__, [&](Driver& driver) {
     require(module != nullptr && image != nullptr);
+    driver.synchronize(*driver.healthy_context());
     *module = driver.modules.add({driver.healthy_context()});
   });
 }
 
 CUresult cuModuleUnload(CUmodule handle) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     const Module module = driver.modules.at(handle);
     driver.modules.remove(handle);
     for (const auto& [name, function] : module.functions) driver.functions.remove(function);
@@ -85,7 +91,11 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule handle, const char* 
     const simcuda::Kernel* kernel = simcuda::find_kernel(name);
     require(kernel != nullptr, CUDA_ERROR_NOT_FOUND);
     CUfunction& known = module.functions[name];
-    if (known == nullptr) known = driver.functions.add({module.context, kernel, name});
+    if (known == nullptr) {
+      known = driver.functions.add({module.context, kernel, name});
+      // The first request loads the kernel, for which the GPU drains while the host goes on.
+      driver.scheduler.add_barrier(*module.context);
+    }
     out(function) = known;
   });
 }
@@ -97,13 +107,18 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
     const CUDA_KERNEL_NODE_PARAMS given{function,   blocks,    blocks_y,  blocks_z,
                                         threads,    threads_y, threads_z, shared_bytes,
                                         parameters, extra,     nullptr,   nullptr};
-    submit_launch(driver, describe_launch(driver, given), stream);
+    const simcuda::Launch launch = describe_launch(driver, given);
+    simcuda::Capture* capture = driver.captures.of(driver.find_stream(stream));
+    if (capture == nullptr) return submit_launch(driver, launch, stream);
+    require(!capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    capture->graph.add(launch);
   });
 }
 
 CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
-  return entry(__func__,
-               [&](Driver& driver) { out(graph) = driver.graphs.add({driver.healthy_context()}); });
+  return entry(__func__, [&](Driver& driver) {
+    out(graph) = driver.graphs.add({driver.healthy_context(), ++driver.last_graph_id});
+  });
 }
 
 CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph handle, const CUgraphNode* /*before*/,
@@ -111,9 +126,23 @@ CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph handle, const CUgraphNo
   return entry(__func__, [&](Driver& driver) {
     simcuda::Graph& graph = driver.graphs.at(handle);
     require(given != nullptr && before_count == 0);
-    if (graph.node) throw simcuda::Error{CUDA_ERROR_NOT_SUPPORTED, "only one node is simulated"};
-    graph.node = describe_launch(driver, *given);
+    graph.add(describe_launch(driver, *given));
     out(node) = simcuda::pointer_to<CUgraphNode>(simcuda::unique_id());
+  });
+}
+
+CUresult cuGraphDebugDotPrint(CUgraph handle, const char* path, unsigned flags) {
+  return entry(__func__, [&](Driver& driver) {
+    const simcuda::Graph& graph = driver.graphs.at(handle);
+    require(path != nullptr);
+    if (graph.node || flags != 0) {
+      throw simcuda::Error{CUDA_ERROR_NOT_SUPPORTED, "only an empty graph prints, with no flags"};
+    }
+    std::ofstream file(path);
+    file << "digraph dot {\nsubgraph cluster_" << graph.id << " {\nlabel=\"graph_" << graph.id
+         << "\" graph[style=\"dashed\"];\n}\n}\n"
+         << std::flush;
+    require(file.good(), CUDA_ERROR_OPERATING_SYSTEM);
   });
 }
 
@@ -123,10 +152,11 @@ CUresult cuGraphDestroy(CUgraph graph) {
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* instance, CUgraph graph,
                                      unsigned long long /*flags*/) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     const auto& node = driver.graphs.at(graph).node;
     if (!node) throw simcuda::Error{CUDA_ERROR_NOT_SUPPORTED, "an empty graph is not simulated"};
     out(instance) = driver.graph_instances.add(*node);
+    ++driver.last_graph_id;
   });
 }
 
@@ -137,5 +167,5 @@ CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
 }
 
 CUresult cuGraphExecDestroy(CUgraphExec instance) {
-  return entry(__func__, [&](Driver& driver) { driver.graph_instances.remove(instance); });
+  return unsafe_entry(__func__, [&](Driver& driver) { driver.graph_instances.remove(instance); });
 }

@@ -12,6 +12,7 @@ using simcuda::Kind;
 using simcuda::out;
 using simcuda::Region;
 using simcuda::require;
+using simcuda::unsafe_entry;
 
 namespace {
 
@@ -80,21 +81,21 @@ CUresult cuMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     require(address != nullptr);
     *address = allocate(driver, driver.healthy_context(), Kind::kDevice, bytes);
   });
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned flags) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     require(address != nullptr && (flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST));
     *address = allocate(driver, driver.healthy_context(), Kind::kManaged, bytes);
   });
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     driver.healthy_context();
     if (address != 0) release(driver, *freeable(driver, address));
   });
@@ -103,6 +104,7 @@ CUresult cuMemFree(CUdeviceptr address) {
 CUresult cuMemAllocAsync(CUdeviceptr* address, size_t bytes, CUstream stream) {
   return entry(__func__, [&](Driver& driver) {
     const auto context = driver.stream(stream).context;
+    driver.captures.check_unsafe_call();
     out(address) = 0;
     if (bytes > 0) *address = allocate(driver, context, Kind::kPool, bytes);
   });
@@ -121,15 +123,15 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
 }
 
 CUresult cuMemHostAlloc(void** pointer, size_t bytes, unsigned /*flags*/) {
-  return entry(__func__, [&](Driver& driver) { allocate_pinned(driver, pointer, bytes); });
+  return unsafe_entry(__func__, [&](Driver& driver) { allocate_pinned(driver, pointer, bytes); });
 }
 
 CUresult cuMemAllocHost(void** pointer, size_t bytes) {
-  return entry(__func__, [&](Driver& driver) { allocate_pinned(driver, pointer, bytes); });
+  return unsafe_entry(__func__, [&](Driver& driver) { allocate_pinned(driver, pointer, bytes); });
 }
 
 CUresult cuMemFreeHost(void* pointer) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     driver.healthy_context();
     if (pointer == nullptr) return;
     const auto region = driver.memory.starting_at(address_of(pointer));
@@ -141,7 +143,7 @@ CUresult cuMemFreeHost(void* pointer) {
 }
 
 CUresult cuMemHostRegister(void* pointer, size_t bytes, unsigned flags) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     auto region = std::make_shared<Region>();
     region->context = driver.healthy_context();
     region->kind = Kind::kRegistered;
@@ -159,7 +161,7 @@ CUresult cuMemHostRegister(void* pointer, size_t bytes, unsigned flags) {
 }
 
 CUresult cuMemHostUnregister(void* pointer) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     driver.healthy_context();
     const auto region = driver.memory.starting_at(address_of(pointer));
     require(region && region->kind == Kind::kRegistered, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);

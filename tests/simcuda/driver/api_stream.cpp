@@ -1,4 +1,6 @@
 // Streams, events and host functions.
+#include <algorithm>
+
 #include "driver.h"
 
 using simcuda::Driver;
@@ -9,6 +11,7 @@ using simcuda::out;
 using simcuda::require;
 using simcuda::Stream;
 using simcuda::Task;
+using simcuda::unsafe_entry;
 
 namespace {
 
@@ -22,8 +25,23 @@ CUresult create_stream(const char* function, CUstream* stream, unsigned flags) {
 }
 
 simcuda::Tasks unfinished(const Event& event) {
-  if (!event.record || event.record->state == Task::State::kDone) return {};
-  return {event.record};
+  simcuda::Tasks tasks;
+  for (const auto& task : event.awaited) {
+    if (task->state != Task::State::kDone) tasks.push_back(task);
+  }
+  return tasks;
+}
+
+void record_event(Event& event, simcuda::Tasks awaited) {
+  event.recorded = std::chrono::steady_clock::now();
+  event.awaited = std::move(awaited);
+}
+
+// For an event that is recorded and ready.
+std::chrono::steady_clock::time_point ready_time(const Event& event) {
+  auto time = *event.recorded;
+  for (const auto& task : event.awaited) time = std::max(time, task->time);
+  return time;
 }
 
 // Callers poll, so "not ready" is too common to be an exception.
@@ -45,18 +63,24 @@ CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int /*prio
 }
 
 CUresult cuStreamDestroy(CUstream stream) {
-  return entry(__func__, [&](Driver& driver) { driver.streams.remove(stream); });
+  return entry(__func__, [&](Driver& driver) {
+    driver.captures.remove(driver.streams.at(stream));
+    driver.streams.remove(stream);
+  });
 }
 
-CUresult cuStreamQuery(CUstream stream) {
+CUresult cuStreamQuery(CUstream handle) {
   return query(__func__, [&](Driver& driver) {
-    return driver.scheduler.unfinished(driver.stream(stream)).empty();
+    const Stream stream = driver.stream(handle);
+    driver.captures.check_unsafe_call();
+    return driver.scheduler.unfinished(stream).empty();
   });
 }
 
 CUresult cuStreamSynchronize(CUstream handle) {
   return entry(__func__, [&](Driver& driver) {
     const Stream stream = driver.stream(handle);
+    driver.captures.check_unsafe_call();
     driver.finish(driver.scheduler.unfinished(stream), *stream.context);
   });
 }
@@ -94,12 +118,33 @@ CUresult cuEventRecord(CUevent event_handle, CUstream stream_handle) {
     const Stream stream = driver.stream(stream_handle);
     Event& event = driver.events.at(event_handle);
     require(event.context == stream.context, CUDA_ERROR_INVALID_HANDLE);
-    event.record = driver.scheduler.submit({stream});
+    // With nothing to wait for, it is ready at once and leaves the stream idle.
+    const bool idle = driver.scheduler.ahead_of(stream).empty();
+    record_event(event,
+                 idle ? simcuda::Tasks() : simcuda::Tasks{driver.scheduler.submit({stream})});
+  });
+}
+
+#if CUDA_VERSION < 12050
+// A program may look it up at run time, whatever headers the simulator is built with.
+extern "C" CUresult cuCtxRecordEvent(CUcontext handle, CUevent event_handle);
+#endif
+
+CUresult cuCtxRecordEvent(CUcontext handle, CUevent event_handle) {
+  return entry(__func__, [&](Driver& driver) {
+    require(driver.contexts.count(handle) != 0, CUDA_ERROR_INVALID_CONTEXT);
+    Event& event = driver.events.at(event_handle);
+    const simcuda::Context& context = *event.context;
+    require(context.handle == handle, CUDA_ERROR_INVALID_HANDLE);
+    require(context.sticky_error == CUDA_SUCCESS, context.sticky_error);
+    driver.captures.check_whole_context_call(context);
+    record_event(event, driver.scheduler.unfinished(context));
   });
 }
 
 CUresult cuEventQuery(CUevent handle) {
   return query(__func__, [&](Driver& driver) {
+    driver.captures.check_unsafe_call();
     const Event& event = driver.events.at(handle);
     require(event.context->sticky_error == CUDA_SUCCESS, event.context->sticky_error);
     return unfinished(event).empty();
@@ -107,7 +152,7 @@ CUresult cuEventQuery(CUevent handle) {
 }
 
 CUresult cuEventSynchronize(CUevent handle) {
-  return entry(__func__, [&](Driver& driver) {
+  return unsafe_entry(__func__, [&](Driver& driver) {
     const Event event = driver.events.at(handle);  // A copy: it may be destroyed during the wait.
     driver.finish(unfinished(event), *event.context);
   });
@@ -117,9 +162,9 @@ CUresult cuEventElapsedTime(float* milliseconds, CUevent start_handle, CUevent e
   return entry(__func__, [&](Driver& driver) {
     const Event& start = driver.events.at(start_handle);
     const Event& end = driver.events.at(end_handle);
-    require(start.timed && start.record && end.timed && end.record, CUDA_ERROR_INVALID_HANDLE);
+    require(start.timed && start.recorded && end.timed && end.recorded, CUDA_ERROR_INVALID_HANDLE);
     require(unfinished(start).empty() && unfinished(end).empty(), CUDA_ERROR_NOT_READY);
     out(milliseconds) =
-        std::chrono::duration<float, std::milli>(end.record->time - start.record->time).count();
+        std::chrono::duration<float, std::milli>(ready_time(end) - ready_time(start)).count();
   });
 }

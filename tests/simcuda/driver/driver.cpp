@@ -69,7 +69,7 @@ std::shared_ptr<Context> Driver::healthy_context() const {
   return context;
 }
 
-Stream Driver::stream(CUstream handle) {
+Stream Driver::find_stream(CUstream handle) {
   if (handle == nullptr || handle == CU_STREAM_LEGACY) {
     return {healthy_context(), 0, Ordering::kLegacy};
   }
@@ -80,6 +80,12 @@ Stream Driver::stream(CUstream handle) {
   const Stream& created = streams.at(handle);
   require(created.context->sticky_error == CUDA_SUCCESS, created.context->sticky_error);
   return created;
+}
+
+Stream Driver::stream(CUstream handle) {
+  Stream found = find_stream(handle);
+  captures.check_use_of(found);
+  return found;
 }
 
 void Driver::finish(const Tasks& tasks, const Context& context) {

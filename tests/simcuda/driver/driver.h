@@ -12,8 +12,10 @@
 #include <vector>
 
 #include "../kernel_table.h"
+#include "captures.h"
 #include "context.h"
 #include "error.h"
+#include "graph.h"
 #include "memory.h"
 #include "scheduler.h"
 #include "settings.h"
@@ -55,7 +57,8 @@ class HandleTable {
 struct Event {
   std::shared_ptr<Context> context;
   bool timed;
-  std::shared_ptr<Task> record = nullptr;
+  std::optional<std::chrono::steady_clock::time_point> recorded = {};
+  Tasks awaited = {};  // It is ready when these are done.
 };
 
 struct Module {
@@ -67,19 +70,6 @@ struct Function {
   std::shared_ptr<Context> context;
   const Kernel* kernel;
   std::string name;
-};
-
-struct Launch {
-  std::shared_ptr<Context> context;
-  CUfunction function;
-  unsigned blocks;
-  unsigned threads;
-  std::vector<std::max_align_t> parameter;
-};
-
-struct Graph {
-  std::shared_ptr<Context> context;
-  std::optional<Launch> node = {};
 };
 
 struct PrimaryContext {
@@ -101,6 +91,8 @@ struct Driver {
   HandleTable<CUfunction, Function> functions = {};
   HandleTable<CUgraph, Graph> graphs = {};
   HandleTable<CUgraphExec, Launch> graph_instances = {};
+  uint64_t last_graph_id = 0;  // Graphs, their instances and captures all draw on it.
+  Captures captures = {};
   std::map<uint64_t, std::shared_ptr<Reservation>> reservations = {};
   std::map<CUmemGenericAllocationHandle, std::shared_ptr<Chunk>> chunks = {};
 
@@ -113,6 +105,8 @@ struct Driver {
   std::shared_ptr<Context> healthy_context() const;
 
   // The default streams are those of the current context.
+  Stream find_stream(CUstream handle);
+  // The same for a call that uses the stream, which a capture may forbid.
   Stream stream(CUstream handle);
 
   // Waits, then throws the context's sticky error.
@@ -145,6 +139,15 @@ CUresult entry(const char* function, const Body& body) {
   } catch (...) {
     return report_exception(function);
   }
+}
+
+// The same for a call that a capture forbids unless the calling thread is in relaxed mode.
+template <class Body>
+CUresult unsafe_entry(const char* function, const Body& body) {
+  return entry(function, [&](Driver& driver) {
+    driver.captures.check_unsafe_call();
+    body(driver);
+  });
 }
 
 }  // namespace simcuda

@@ -33,6 +33,7 @@ constexpr KnownError kKnownErrors[] = {
     KNOWN_ERROR(UNSUPPORTED_PTX_VERSION, "the PTX is too new for this driver"),
     KNOWN_ERROR(OPERATING_SYSTEM, "an operating system call failed"),
     KNOWN_ERROR(INVALID_HANDLE, "invalid resource handle"),
+    KNOWN_ERROR(ILLEGAL_STATE, "not possible in the present state"),
     KNOWN_ERROR(NOT_FOUND, "named symbol not found"),
     KNOWN_ERROR(NOT_READY, "device not ready"),
     KNOWN_ERROR(ILLEGAL_ADDRESS, "an illegal memory access was encountered"),
@@ -44,6 +45,10 @@ constexpr KnownError kKnownErrors[] = {
     KNOWN_ERROR(LAUNCH_FAILED, "unspecified launch failure"),
     KNOWN_ERROR(NOT_PERMITTED, "operation not permitted"),
     KNOWN_ERROR(NOT_SUPPORTED, "operation not supported"),
+    KNOWN_ERROR(STREAM_CAPTURE_UNSUPPORTED, "not permitted while a stream is capturing"),
+    KNOWN_ERROR(STREAM_CAPTURE_INVALIDATED, "an earlier error invalidated the capture"),
+    KNOWN_ERROR(STREAM_CAPTURE_IMPLICIT, "the legacy stream would depend on a capturing stream"),
+    KNOWN_ERROR(STREAM_CAPTURE_WRONG_THREAD, "another thread began the capture"),
     KNOWN_ERROR(UNKNOWN, "unknown error"),
 };
 

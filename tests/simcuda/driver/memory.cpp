@@ -70,8 +70,23 @@ void Memory::refund_unmapped() {
                    lingering_.end());
 }
 
+void Memory::assign_address(Region& region) {
+  const bool in_blocks = region.kind == Kind::kDevice;
+  if (!in_blocks || region.bytes >= kBlockBytes) {
+    region.address = take_addresses(region.bytes, in_blocks ? kBlockBytes : kAllocationAlignment);
+    return;
+  }
+  std::optional<uint64_t> address = blocks_.take(region.context->id, region.bytes);
+  if (!address) {
+    blocks_.add(take_addresses(kBlockBytes, kBlockBytes), region.context->id);
+    address = blocks_.take(region.context->id, region.bytes);
+  }
+  region.address = address.value();
+  region.place = blocks_.place_of(region.address);
+}
+
 uint64_t Memory::add(std::shared_ptr<Region> region) {
-  if (region->address == 0) region->address = take_addresses(region->bytes, kAllocationAlignment);
+  if (region->address == 0) assign_address(*region);
   region->buffer_id = ++last_buffer_id_;
   const uint64_t address = region->address;
   regions_.emplace(address, std::move(region));
@@ -86,7 +101,11 @@ void Memory::remove(Region& region) {
     refund_unmapped();
   }
   const uint64_t address = region.address;
-  if (region.kind != Kind::kVirtual) return_addresses(address);
+  if (region.place.block != 0) {
+    if (blocks_.give_back(address)) return_addresses(Blocks::start_of(address));
+  } else if (region.kind != Kind::kVirtual) {
+    return_addresses(address);
+  }
   regions_.erase(address);
 }
 

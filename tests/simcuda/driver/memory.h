@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include "blocks.h"
 #include "context.h"
 #include "os.h"
 #include "settings.h"
@@ -53,6 +54,7 @@ struct Region {
   Mapping mapping;
   Charge charge;
   File file;                                 // kDevice
+  Place place;                               // kDevice, if it shares a block
   CUipcMemHandle handle{};                   // kImported
   unsigned open_count = 0;                   // kImported
   std::shared_ptr<Chunk> chunk;              // kVirtual
@@ -105,10 +107,12 @@ class Memory {
     Charge charge;
   };
   void refund_unmapped();
+  void assign_address(Region& region);
 
   size_t bytes_per_gpu_;
   Mapping arena_;
   std::map<uint64_t, size_t> taken_;
+  Blocks blocks_;
   std::map<uint64_t, std::shared_ptr<Region>> regions_;
   std::array<std::atomic<size_t>, kMaxGpus> used_{};
   std::vector<Lingering> lingering_;

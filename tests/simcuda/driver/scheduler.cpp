@@ -35,9 +35,8 @@ bool Scheduler::on_worker_thread() { return is_worker; }
 
 std::shared_ptr<Task> Scheduler::submit(Task task) {
   if (free_workers_ == 0) start_worker();
-  for (const auto& [key, queue] : queues_) {
-    if (waits_for(task.stream, queue.back()->stream)) task.prerequisites.push_back(queue.back());
-  }
+  const Tasks ahead = ahead_of(task.stream);
+  task.prerequisites.insert(task.prerequisites.end(), ahead.begin(), ahead.end());
   task.sequence = ++last_sequence_;
   task.time =
       Clock::now() + delay_ * (task.stream.ordering == Ordering::kLegacy ? kLegacyDelayFactor : 1);
@@ -45,6 +44,20 @@ std::shared_ptr<Task> Scheduler::submit(Task task) {
   queues_[key_of(queued->stream)].push_back(queued);
   queues_changed_.notify_all();
   return queued;
+}
+
+Tasks Scheduler::ahead_of(const Stream& stream) const {
+  const auto barrier = barriers_.find(stream.context->id);
+  Tasks tasks = barrier != barriers_.end() ? barrier->second : Tasks();
+  for (const auto& [key, queue] : queues_) {
+    if (waits_for(stream, queue.back()->stream)) tasks.push_back(queue.back());
+  }
+  return tasks;
+}
+
+void Scheduler::add_barrier(const Context& context) {
+  Tasks tasks = unfinished(context);
+  if (!tasks.empty()) barriers_[context.id] = std::move(tasks);
 }
 
 Tasks Scheduler::unfinished(const Stream& stream) const {
@@ -94,7 +107,7 @@ void Scheduler::start_worker() {
   ++free_workers_;
 }
 
-// A worker that enters a host function leaves a replacement, and retires when it comes back.
+// A worker that enters a task that may block leaves a replacement, and retires when it comes back.
 void Scheduler::serve() {
   is_worker = true;
   pthread_setname_np(pthread_self(), "simcuda");
@@ -157,6 +170,8 @@ void Scheduler::run(Task& task) {
   const auto queue = queues_.find(key_of(task.stream));
   queue->second.pop_front();
   if (queue->second.empty()) queues_.erase(queue);
+  const auto barrier = barriers_.find(task.stream.context->id);
+  if (barrier != barriers_.end() && all_done(barrier->second)) barriers_.erase(barrier);
   task_done_.notify_all();
 }
 

@@ -23,7 +23,7 @@ struct Task {
   // Runs without the lock. An Error that it throws becomes the context's sticky error.
   std::function<void()> work = {};
   Tasks prerequisites = {};
-  bool may_block = false;  // A host function.
+  bool may_block = false;  // A host function, or a kernel that waits.
 
   enum class State : uint8_t { kQueued, kRunning, kDone };
   State state = State::kQueued;
@@ -37,6 +37,12 @@ class Scheduler {
   Scheduler(std::mutex& mutex, std::chrono::microseconds delay) : mutex_(mutex), delay_(delay) {}
 
   std::shared_ptr<Task> submit(Task task);
+
+  // The unfinished tasks that the next one on this stream would have to wait for.
+  Tasks ahead_of(const Stream& stream) const;
+
+  // All later work in the context, on any stream, waits for all that is queued there now.
+  void add_barrier(const Context& context);
 
   // The last unfinished task of each stream that synchronising the argument waits for.
   Tasks unfinished(const Stream& stream) const;
@@ -59,10 +65,11 @@ class Scheduler {
   std::mutex& mutex_;
   std::chrono::microseconds delay_;
   std::map<QueueKey, std::deque<std::shared_ptr<Task>>> queues_;  // None is empty.
+  std::map<uint64_t, Tasks> barriers_;  // By context id. Each has an unfinished task.
   std::condition_variable_any queues_changed_;
   std::condition_variable_any task_done_;
   uint64_t last_sequence_ = 0;
-  int free_workers_ = 0;  // Those not in a host function.
+  int free_workers_ = 0;  // Those not in a task that may block.
 };
 
 }  // namespace simcuda

@@ -50,6 +50,11 @@ const char* cudaGetErrorName(cudaError_t error) {
     NAME(cudaErrorHostMemoryNotRegistered);
     NAME(cudaErrorNotPermitted);
     NAME(cudaErrorNotSupported);
+    NAME(cudaErrorIllegalState);
+    NAME(cudaErrorStreamCaptureUnsupported);
+    NAME(cudaErrorStreamCaptureInvalidated);
+    NAME(cudaErrorStreamCaptureImplicit);
+    NAME(cudaErrorStreamCaptureWrongThread);
     NAME(cudaErrorUnknown);
     default: return kUnrecognized;
   }

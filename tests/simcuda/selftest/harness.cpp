@@ -8,33 +8,21 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <string_view>
 
 #include "../kernel_table.h"
+#include "../test_kernels.h"
 
 namespace {
 
 constexpr unsigned kWatchdogSeconds = 30;
 
-struct CopyWord {
-  CUdeviceptr to;
-  CUdeviceptr from;
-};
-
-void copy_word(const void* parameter, unsigned /*blocks*/, unsigned /*threads*/) {
-  const auto& copy = *static_cast<const CopyWord*>(parameter);
-  const auto* from = static_cast<const unsigned*>(simcuda::resolve(copy.from, sizeof(unsigned)));
-  auto* to = static_cast<unsigned*>(simcuda::resolve(copy.to, sizeof(unsigned)));
-  __atomic_store_n(to, *from, __ATOMIC_RELEASE);
-}
+// Loaded by start(), since a load waits for all queued work.
+CUfunction copy_kernel = nullptr;
 
 }  // namespace
 
 // In place of the product's table, so that these tests do not depend on its kernels.
-const simcuda::Kernel* simcuda::find_kernel(const char* name) {
-  static constexpr Kernel kCopyWord{sizeof(CopyWord), copy_word};
-  return std::string_view(name) == "copy_word" ? &kCopyWord : nullptr;
-}
+const simcuda::Kernel* simcuda::find_kernel(const char* name) { return find_test_kernel(name); }
 
 void Link::send_bytes(const void* data, size_t bytes) const {
   EXPECT_EQ(::send(socket_, data, bytes, MSG_NOSIGNAL), static_cast<ssize_t>(bytes));
@@ -85,6 +73,9 @@ CUcontext start(const Environment& environment, CUdevice device) {
   EXPECT_OK(initialize(environment));
   EXPECT_OK(cuDevicePrimaryCtxRetain(&context, device));
   EXPECT_OK(cuCtxSetCurrent(context));
+  CUmodule module = nullptr;
+  EXPECT_OK(cuModuleLoadData(&module, simcuda::kTestKernelsPtx));
+  EXPECT_OK(cuModuleGetFunction(&copy_kernel, module, "copy_word"));
   return context;
 }
 
@@ -115,16 +106,12 @@ size_t free_bytes() {
 }
 
 CUresult launch_copy(CUdeviceptr to, CUdeviceptr from, CUstream stream) {
-  CUmodule module = nullptr;
-  CUfunction function = nullptr;
-  EXPECT_OK(cuModuleLoadData(&module, "image"));
-  EXPECT_OK(cuModuleGetFunction(&function, module, "copy_word"));
   // Wiped afterwards, so every launch also checks that its parameter was copied.
-  static thread_local CopyWord parameter;
+  static thread_local simcuda::CopyWord parameter;
   parameter = {to, from};
   void* parameters = &parameter;
   const CUresult result =
-      cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, &parameters, nullptr);
+      cuLaunchKernel(copy_kernel, 1, 1, 1, 1, 1, 1, 0, stream, &parameters, nullptr);
   parameter = {};
   return result;
 }
