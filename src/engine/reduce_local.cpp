@@ -5,6 +5,7 @@
 #include "cuda/resources.h"
 #include "engine/progress.h"
 #include "engine/tally.h"
+#include "engine/upkeep.h"
 
 namespace rondo::engine {
 namespace {
@@ -66,6 +67,7 @@ ErrorKind reduce_local(const Call& call, Previous& previous) {
     load_kernels(*residency.context(), [] { return true; });
     trace.enter(Stage::kTransfer);
     const Fallback reason = try_kernel(call, residency, trace);
+    do_upkeep();
     if (reason == Fallback::kNone) return ErrorKind::kNone;
     trace.enter(Stage::kThroughHost);
     stage(call, residency, previous);

@@ -17,5 +17,14 @@ done
 job 'Fresh.ALateRank*' -n 2 "${impatient[@]}" "${no_cuda[@]}"
 expect_lines 0 .
 
+# A job on host buffers, whose last rank runs without Rondo.
+for call in allreduce ibarrier dup; do
+  "$run_mpi" -n 3 --timeout 40 "${impatient[@]}" "${no_cuda[@]}" --mca coll_rondo_hang_abort 1 \
+    --wrap "$abs_top_srcdir/tests/mpi/on-rank 2 OMPI_MCA_mca_base_component_path=SYSTEM_DEFAULT" \
+    "$RONDO_BUILD_DIR/tests/mpi/first_call" "$call" 2>"$errors"
+  cat "$errors"
+  expect_lines 1 '^rondo: .* has waited .*; Rondo seems not to be loaded on rank 2, and must be on all;'
+done
+
 doomed_job 'Absent.*' -n 3 "${impatient[@]}" --mca coll_rondo_hang_abort 1
 expect_lines 1 '^rondo: .* on a communicator of 3 ranks: rank 0 has not arrived; ending the job$'

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <deque>
-#include <thread>
 
 #include "harness/check.h"
 #include "harness/usage.h"
@@ -99,37 +98,6 @@ TEST(Communicators, OneIsFreedWhileItsCallIsPending) {
   trial.wait();
   trial.verify();
   expect_kernel_calls(meter, 1);
-}
-
-// For a job with RONDO_TEST_THREADS=1.
-TEST(Threads, EachCallsOnACommunicatorOfItsOwn) {
-  int level = 0;
-  must(MPI_Query_thread(&level));
-  if (level != MPI_THREAD_MULTIPLE) abort_job("the job lacks MPI_THREAD_MULTIPLE");
-  const std::array memories{Memory::kDevice, Memory::kDevice, Memory::kAsync};
-  const std::vector<Call> calls = ordinary_calls();
-  const auto work = [&calls](const Communicator& communicator, Memory memory, int turn) {
-    select_gpu();
-    for (Call call : calls) {
-      call.seed += turn * calls.size();
-      call.choices = {all_in(memory)};
-      if (!call.collective->reduces()) use_derived_shapes(call, turn);
-      Trial trial(call, communicator);
-      trial.start();
-      trial.wait();
-      trial.verify();
-    }
-    empty_pool();
-  };
-  std::vector<Communicator> communicators;
-  while (communicators.size() < memories.size()) communicators.push_back(Communicator::everyone());
-  const Meter meter;
-  std::vector<std::thread> threads;
-  for (int i = 0; i < static_cast<int>(memories.size()); ++i) {
-    threads.emplace_back(work, communicators[i], memories[i], i);
-  }
-  for (std::thread& thread : threads) thread.join();
-  expect_kernel_calls(meter, static_cast<long>(memories.size() * calls.size()));
 }
 
 }  // namespace

@@ -138,11 +138,19 @@ TEST_F(MappingLimit, ASmallPartOfSuchAnAllocationGoesThroughScratch) {
   expect_count(meter, "calls_scratch", 1);
 }
 
+// It would have to be unmapped in Open MPI's progress loop.
+TEST_F(MappingLimit, InANonblockingCallSuchAnAllocationGoesThroughScratch) {
+  const int count = static_cast<int>(std::stol(parameter("mapping_limit")) / 3);
+  const Meter meter = check_data(Call("Bcast", Form::kNonblocking, count), everyone_);
+  expect_kernel_calls(meter, 1);
+  expect_count(meter, "calls_scratch", 1);
+}
+
 TEST_F(MappingLimit, APersistentRequestIsExempt) {
   Call call("Bcast", Form::kPersistent,
             static_cast<int>(std::stol(parameter("mapping_limit")) / 3));
   Trial trial(call, everyone_);
-  trial.initialize();
+  EXPECT_EQ(trial.attempt(), MPI_SUCCESS);
   const Meter meter;
   for (int round = 0; round < 2; ++round) EXPECT_EQ(trial.attempt(), MPI_SUCCESS);
   trial.verify();
@@ -171,7 +179,15 @@ void call_mpi() {
 
 void nap() { std::this_thread::sleep_for(std::chrono::milliseconds(10)); }
 
-TEST_F(FreedMemory, ComesBackInProgress) { expect_to_come_back(leave_a_stale_mapping(), call_mpi); }
+// A collective on device buffers that needs no other rank.
+void reduce_locally(const Allocation& memory) {
+  must(MPI_Reduce_local(memory.data(), memory.data() + kSumBytes, 1, MPI_INT, MPI_BOR));
+}
+
+TEST_F(FreedMemory, ComesBackThoughTheOwnerMakesOnlyHostCalls) {
+  expect_to_come_back(leave_a_stale_mapping(),
+                      [&] { owns_ ? call_mpi() : reduce_locally(steady_); });
+}
 
 TEST_F(FreedMemory, IsNotKeptAliveWhenTheGpuIsNearlyFull) {
   constexpr long kBytes = 64 * kMiB;
@@ -187,8 +203,8 @@ TEST_F(FreedMemory, IsNotKeptAliveWhenTheGpuIsNearlyFull) {
 // For a job with coll_rondo_mapping_timeout=1.
 using IdleMappings = Owner;
 
-TEST_F(IdleMappings, GoInProgressThoughTheOwnerMakesNoCall) {
-  expect_to_come_back(leave_a_stale_mapping(), owns_ ? nap : call_mpi);
+TEST_F(IdleMappings, GoThoughTheOwnerMakesNoCall) {
+  expect_to_come_back(leave_a_stale_mapping(), [&] { owns_ ? nap() : reduce_locally(steady_); });
 }
 
 // For a job with coll_rondo_mapping_timer=1.
