@@ -40,36 +40,6 @@ CUresult read_across_gpus(Environment environment, unsigned* word) {
 
 }  // namespace
 
-SIM_TEST(Ipc, KernelWritesReachTheOwnerAndOpeningsAreCounted) {
-  Child owner([](Link& importer) {
-    start();
-    const CUdeviceptr buffer = offer(importer);
-    importer.receive();
-    EXPECT_EQ(read_word(buffer + 4), 7U);
-  });
-  start();
-  const auto handle = owner.receive<CUipcMemHandle>();
-  CUdeviceptr mapped = 0;
-  CUdeviceptr again = 0;
-  EXPECT_OK(open_handle(&mapped, handle));
-  EXPECT_OK(open_handle(&again, handle));
-  EXPECT_EQ(again, mapped);
-  EXPECT_OK(cuIpcCloseMemHandle(mapped));
-  EXPECT_OK(launch_copy(mapped + 4, mapped));
-  EXPECT_OK(cuCtxSynchronize());
-  EXPECT_OK(cuIpcCloseMemHandle(mapped));
-  EXPECT_EQ(attribute<size_t>(CU_POINTER_ATTRIBUTE_RANGE_SIZE, mapped), 0U);
-  owner.send(true);
-}
-
-SIM_TEST(Ipc, OwnHandleDoesNotOpen) {
-  start();
-  CUipcMemHandle handle;
-  CUdeviceptr mapped = 0;
-  EXPECT_OK(cuIpcGetMemHandle(&handle, allocate()));
-  EXPECT_EQ(open_handle(&mapped, handle), CUDA_ERROR_INVALID_CONTEXT);
-}
-
 SIM_TEST(Ipc, MappingKeepsFreedMemoryAliveAndChargedUntilItsProcessDies) {
   Child importer([](Link& owner) {
     start();

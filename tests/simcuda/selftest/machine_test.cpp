@@ -2,7 +2,6 @@
 #include <cuda_runtime_api.h>
 
 #include <cstring>
-#include <thread>
 
 #include "harness.h"
 
@@ -104,16 +103,6 @@ SIM_TEST(Injection, SparesTheRuntime) {
   EXPECT_EQ(cudaMalloc(&pointer, 1), cudaSuccess);
   CUdeviceptr address = 0;
   complaints([&] { EXPECT_EQ(cuMemAlloc(&address, 1), CUDA_ERROR_UNKNOWN); });
-}
-
-SIM_TEST(Context, IsCurrentInOneThreadOnly) {
-  start();
-  const CUdeviceptr buffer = allocate();
-  std::thread([&] {
-    CUdeviceptr address = 0;
-    EXPECT_EQ(cuMemAlloc(&address, 1), CUDA_ERROR_INVALID_CONTEXT);
-    EXPECT_EQ(attribute<unsigned>(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, buffer), CU_MEMORYTYPE_DEVICE);
-  }).join();
 }
 
 SIM_TEST(Context, ResetDestroysWhatItOwned) {

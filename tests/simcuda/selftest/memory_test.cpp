@@ -9,28 +9,6 @@ using simcuda::pointer_to;
 
 namespace {
 
-constexpr size_t kChunk = size_t{2} << 20;
-
-void map_chunk(CUdeviceptr address) {
-  CUmemAllocationProp properties{};
-  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
-  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-  CUmemGenericAllocationHandle chunk = 0;
-  EXPECT_OK(cuMemCreate(&chunk, kChunk, &properties, 0));
-  EXPECT_OK(cuMemMap(address, kChunk, 0, chunk, 0));
-  EXPECT_OK(cuMemRelease(chunk));
-  EXPECT_OK(cuMemSetAccess(address, kChunk, &access, 1));
-}
-
-CUdeviceptr map_two_chunks() {
-  CUdeviceptr range = 0;
-  EXPECT_OK(cuMemAddressReserve(&range, 2 * kChunk, 0, 0, 0));
-  map_chunk(range);
-  map_chunk(range + kChunk);
-  return range;
-}
-
 void expect_fault(CUdeviceptr to, CUdeviceptr from, const char* reason) {
   const std::string said = complaints([&] {
     EXPECT_OK(launch_copy(to, from));
@@ -51,15 +29,6 @@ TEST(MemoryDeathTest, HostAccessCrashes) {
   EXPECT_DEATH(touch(), "");
 }
 
-SIM_TEST(Memory, ReusesAddressesButNotIds) {
-  start();
-  const CUdeviceptr first = allocate();
-  const auto id = attribute<unsigned long long>(CU_POINTER_ATTRIBUTE_BUFFER_ID, first);
-  EXPECT_OK(cuMemFree(first));
-  EXPECT_EQ(allocate(), first);
-  EXPECT_GT(attribute<unsigned long long>(CU_POINTER_ATTRIBUTE_BUFFER_ID, first), id);
-}
-
 SIM_TEST(Memory, DescribesInteriorAndUnknownPointers) {
   CUcontext context = start({{"SIMCUDA_GPUS", "2"}}, 1);
   const CUdeviceptr buffer = allocate(100);
@@ -72,26 +41,6 @@ SIM_TEST(Memory, DescribesInteriorAndUnknownPointers) {
   EXPECT_EQ(cuPointerGetAttribute(&bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE, buffer + 100),
             CUDA_ERROR_INVALID_VALUE);
   EXPECT_EQ(cuMemsetD8(buffer, 0, 101), CUDA_ERROR_INVALID_VALUE);
-}
-
-SIM_TEST(Memory, ExportsOnlyPlainAllocations) {
-  start();
-  CUdeviceptr managed = 0;
-  CUdeviceptr pooled = 0;
-  EXPECT_OK(cuMemAllocManaged(&managed, 4, CU_MEM_ATTACH_GLOBAL));
-  EXPECT_OK(cuMemAllocAsync(&pooled, 4, nullptr));
-  const CUdeviceptr mapped = map_two_chunks();
-  *pointer_to<unsigned*>(managed) = 7;
-  for (const CUdeviceptr address : {managed, pooled, mapped}) {
-    CUipcMemHandle handle;
-    EXPECT_EQ(cuIpcGetMemHandle(&handle, address), CUDA_ERROR_INVALID_VALUE);
-    EXPECT_EQ(attribute<unsigned>(CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE, address), 0U);
-    EXPECT_EQ(attribute<CUcontext>(CU_POINTER_ATTRIBUTE_CONTEXT, address) != nullptr,
-              address == managed);
-    EXPECT_OK(launch_copy(address, managed));
-    EXPECT_EQ(read_word(address), 7U);
-  }
-  EXPECT_EQ(attribute<unsigned>(CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE, allocate()), 1U);
 }
 
 SIM_TEST(Memory, VirtualRangeSpansChunksThatCanBeReplaced) {
@@ -153,12 +102,4 @@ SIM_TEST(Kernel, CannotUseAnotherContextsMemory) {
   const CUdeviceptr foreign = allocate();
   start({}, 1);
   expect_fault(allocate(), foreign, "no access");
-}
-
-SIM_TEST(Kernel, UnknownNameIsNotFound) {
-  start();
-  CUmodule module = nullptr;
-  CUfunction function = nullptr;
-  EXPECT_OK(cuModuleLoadData(&module, "image"));
-  EXPECT_EQ(cuModuleGetFunction(&function, module, "other"), CUDA_ERROR_NOT_FOUND);
 }

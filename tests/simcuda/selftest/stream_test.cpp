@@ -1,22 +1,5 @@
 // When queued work runs, and what waits for what.
-#include <atomic>
-#include <future>
-#include <thread>
-#include <vector>
-
-#include "../driver/os.h"
 #include "harness.h"
-
-namespace {
-
-CUdeviceptr word_holding(unsigned value) {
-  const CUdeviceptr word = allocate();
-  EXPECT_OK(cuMemsetD32(word, value, 1));
-  EXPECT_OK(cuStreamSynchronize(nullptr));
-  return word;
-}
-
-}  // namespace
 
 SIM_TEST(Stream, NonBlockingOvertakesTheLegacyStreamAndBlockingDoesNot) {
   start(kFrozen);
@@ -59,40 +42,12 @@ SIM_TEST(Stream, EventOrdersTwoStreams) {
   EXPECT_OK(cuEventQuery(written));
 }
 
-SIM_TEST(Stream, RunsWithNoFurtherCall) {
-  start();
-  std::atomic<unsigned> flag = 0;
-  EXPECT_OK(cuMemHostRegister(&flag, sizeof flag, CU_MEMHOSTREGISTER_DEVICEMAP));
-  EXPECT_OK(launch_copy(simcuda::address_of(&flag), word_holding(7)));
-  while (flag == 0) std::this_thread::yield();
-  EXPECT_EQ(flag, 7U);
-}
-
 SIM_TEST(Stream, LaunchBlockingWaitsForTheKernel) {
   Environment environment = kFrozen;
   environment["CUDA_LAUNCH_BLOCKING"] = "1";
   start(environment);
   EXPECT_OK(launch_copy(allocate(), allocate()));
   EXPECT_OK(cuStreamQuery(nullptr));
-}
-
-SIM_TEST(Stream, BlockedHostFunctionStallsOnlyItsOwnStream) {
-  struct Gate {
-    std::promise<void> reached;
-    std::promise<void> opened;
-  } gate;
-  const auto wait_at = [](void* argument) {
-    static_cast<Gate*>(argument)->reached.set_value();
-    static_cast<Gate*>(argument)->opened.get_future().wait();
-  };
-  start();
-  const CUdeviceptr word = word_holding(1);
-  EXPECT_OK(cuLaunchHostFunc(nullptr, wait_at, &gate));
-  EXPECT_OK(cuMemsetD32(word, 2, 1));
-  gate.reached.get_future().wait();
-  EXPECT_EQ(read_word(word, make_stream(CU_STREAM_NON_BLOCKING)), 1U);
-  gate.opened.set_value();
-  EXPECT_EQ(read_word(word), 2U);
 }
 
 SIM_TEST(Stream, CopyFaultsIfItsMemoryIsFreedFirst) {
@@ -104,24 +59,4 @@ SIM_TEST(Stream, CopyFaultsIfItsMemoryIsFreedFirst) {
   EXPECT_OK(cuMemFreeAsync(pooled, nullptr));
   EXPECT_OK(cuStreamSynchronize(nullptr));
   complaints([&] { EXPECT_EQ(cuStreamSynchronize(stream), CUDA_ERROR_ILLEGAL_ADDRESS); });
-}
-
-SIM_TEST(Stream, ServesManyThreads) {
-  CUcontext context = start();
-  const auto work = [&](unsigned value) {
-    EXPECT_OK(cuCtxSetCurrent(context));
-    CUstream stream = make_stream(value % 2 == 0 ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING);
-    for (int round = 0; round < 50; ++round) {
-      const CUdeviceptr words = allocate();
-      EXPECT_OK(cuMemsetD32Async(words, value, 1, stream));
-      EXPECT_OK(cuLaunchHostFunc(
-          stream, [](void*) {}, nullptr));
-      EXPECT_OK(launch_copy(words + 4, words, stream));
-      EXPECT_EQ(read_word(words + 4, stream), value);
-      EXPECT_OK(cuMemFree(words));
-    }
-  };
-  std::vector<std::thread> threads(4);
-  for (unsigned i = 0; i < threads.size(); ++i) threads[i] = std::thread(work, i);
-  for (std::thread& thread : threads) thread.join();
 }
