@@ -149,6 +149,7 @@ bool Context::idle() {
 bool Context::clear_backlog() {
   if (alive() && !idle()) return false;
   for (const auto& release : std::exchange(backlog_, {})) release();
+  backlog_bytes_ = 0;
   return true;
 }
 

@@ -71,7 +71,12 @@ class Context : public std::enable_shared_from_this<Context> {
 
   // Whether no work is queued on any stream. It never waits for the program's.
   bool idle();
-  void put_off(std::function<void()> release) { backlog_.push_back(std::move(release)); }
+  // `bytes` are those of peers' memory that stay alive until then.
+  void put_off(std::function<void()> release, uint64_t bytes = 0) {
+    backlog_.push_back(std::move(release));
+    backlog_bytes_ += bytes;
+  }
+  uint64_t backlog_bytes() const { return backlog_bytes_; }
   bool has_backlog() const { return !backlog_.empty(); }
   // Returns whether the context was idle, or gone, so that the backlog is now empty.
   bool clear_backlog();
@@ -90,6 +95,7 @@ class Context : public std::enable_shared_from_this<Context> {
   std::unique_ptr<Streams> streams_;
   std::unique_ptr<Resources> resources_;
   std::vector<std::function<void()>> backlog_;
+  uint64_t backlog_bytes_ = 0;
 };
 
 // For memory that Rondo has just allocated. If that fails, gives it up and throws Declined.

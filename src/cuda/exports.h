@@ -55,6 +55,7 @@ class Exports {
   // The limit is shared among the node's processes, but for those known to use other GPUs.
   void note_elsewhere(int processes) { elsewhere_ = std::max(elsewhere_, processes); }
   int sharers() const { return std::max(1, processes_on_node - elsewhere_); }
+  uint64_t share_of_limit() const { return limit_ / static_cast<uint64_t>(sharers()); }
   // Revokes what has been freed, and what no longer fits.
   void sweep();
 

@@ -18,10 +18,12 @@ Mapped::~Mapped() {
     return;
   }
   memory_ = {};
-  context_.put_off([let_go] {
-    counters.mappings_closed.add();
-    let_go();
-  });
+  context_.put_off(
+      [let_go] {
+        counters.mappings_closed.add();
+        let_go();
+      },
+      bytes_);
 }
 
 bool Mapped::hold(std::shared_ptr<Ledger> ledger, const Region& region) {
@@ -47,7 +49,7 @@ Mapping Mappings::open(const Region& region) {
   if (found != entries_.end() && found->second.id == region.id) {
     mapping = found->second.mapping.lock();
   }
-  if (!mapping) mapping = std::make_shared<Mapped>(context_);
+  if (!mapping) mapping = std::make_shared<Mapped>(context_, region.size);
   // A persistent request asks for no grant, and takes none away.
   const bool asks_to_keep = region.line != Region::kForNow && region.line != Region::kForRequest;
   if (asks_to_keep) mapping->kept_ = may_keep(*mapping, region);
@@ -68,7 +70,8 @@ Mapping Mappings::open(const Region& region) {
 
 // No owner counts these mappings, so they must not pile up while the context is busy.
 void Mappings::require_room_to_close(const Region& region) {
-  const bool may_outlast_call = region.line != Region::kForNow && !context_.has_backlog();
+  const bool may_outlast_call = region.line != Region::kForNow &&
+                                context_.backlog_bytes() <= context_.exports().share_of_limit();
   if (!may_outlast_call && !context_.clear_backlog())
     throw Unmappable("the GPU is too busy for a mapping to be closed", false);
 }

@@ -22,7 +22,7 @@ class Unmappable : public Declined {
 
 class Mapped {
  public:
-  explicit Mapped(Context& context) : context_(context) {}
+  Mapped(Context& context, uint64_t bytes) : context_(context), bytes_(bytes) {}
   ~Mapped();
   Mapped(const Mapped&) = delete;
   Mapped& operator=(const Mapped&) = delete;
@@ -39,6 +39,7 @@ class Mapped {
   bool hold(std::shared_ptr<Ledger> ledger, const Region& region);
 
   Context& context_;
+  uint64_t bytes_;
   Owned<CUdeviceptr> memory_;
   std::shared_ptr<Ledger> ledger_;  // null unless it holds a line
   Ledger::Line line_ = 0;
