@@ -2,8 +2,8 @@
 // that left early would strand the others. The scripts beside this file choose tests and job
 // shapes.
 //
-//   RONDO_TEST_SEED       of the random test
-//   RONDO_TEST_ROUNDS     of the random test and the endurance tests
+//   RONDO_TEST_SEED       of the random test and the histories
+//   RONDO_TEST_ROUNDS     of those and the endurance tests
 //   RONDO_TEST_WATCHDOG   seconds that a test may take
 //   RONDO_TEST_THREADS=1  asks for MPI_THREAD_MULTIPLE
 

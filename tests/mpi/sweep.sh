@@ -19,7 +19,7 @@ expect_struck cuPointerGetAttributes cuMemAlloc cuMemAllocHost cuModuleLoadData 
 
 # This one does not launch for its GPU, and copies through scratch.
 job 'Sweep.*' -n 3 --gpus 1 --env RONDO_TEST_VICTIM=2
-expect_struck cuStreamQuery cuLaunchKernel open fstat mmap
+expect_struck cuEventQuery cuLaunchKernel open fstat mmap
 
 job 'Sweep.*' -n 3 --gpus 1 --env RONDO_TEST_VICTIM=0 --mca coll_rondo_test_nodes 2 \
   --mca coll_rondo_network_min_size 0

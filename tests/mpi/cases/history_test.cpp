@@ -262,7 +262,8 @@ class Histories : public testing::Test {
   };
 
   void go_there_and_back(History& history, const Trip& trip, Renewal renewal) {
-    const bool renews_here = random_.one_in(3) | (random_.below(world_size()) == world_rank());
+    const bool on_all_ranks = random_.one_in(3);
+    const bool renews_here = random_.below(world_size()) == world_rank() || on_all_ranks;
     const auto renew = [&](Communicator (*communicator_for)(const Call&)) {
       if (renewal == Renewal::kNone) return;
       history.drop_calls();

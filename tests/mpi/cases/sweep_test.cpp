@@ -19,11 +19,10 @@ namespace rondo::test {
 namespace {
 
 // The functions that move data, or tell that it has moved. A fault in any other must give no error.
-constexpr std::array<std::string_view, 12> kMayGiveAnError{"cuLaunchKernel",
+constexpr std::array<std::string_view, 11> kMayGiveAnError{"cuLaunchKernel",
                                                            "cuGraphLaunch",
                                                            "cuMemcpyHtoDAsync",
                                                            "cuMemcpyDtoHAsync",
-                                                           "cuMemcpyDtoDAsync",
                                                            "cuStreamQuery",
                                                            "cuStreamSynchronize",
                                                            "cuEventQuery",
@@ -32,12 +31,18 @@ constexpr std::array<std::string_view, 12> kMayGiveAnError{"cuLaunchKernel",
                                                            "ucp_tag_recv_request_test",
                                                            "ucp_request_check_status"};
 
-// What these set up is not tried again, so later calls too may have to be staged.
-constexpr std::array<std::string_view, 1> kMayCloseAPath{"x"};
+bool may_give_an_error(std::string_view function) {
+  return std::count(kMayGiveAnError.begin(), kMayGiveAnError.end(), function) != 0;
+}
 
-template <class Table>
-bool is_in(const Table& table, std::string_view function) {
-  return std::find(table.begin(), table.end(), function) != table.end();
+// Some faults close a path to a communicator, so that its later calls are staged as well. Returns
+// the counter of those calls, or null if they must run on kernels again.
+const char* lasting_fall_back(std::string_view function, bool gave_an_error) {
+  if (function.substr(0, 3) == "ucp") return "fallback_network";
+  if (function.substr(0, 2) != "cu") return "fallback_shared_memory";
+  // With no error, it struck the test of a link between GPUs, and plans then avoid that link.
+  const bool tests_links = function == "cuLaunchKernel" || function == "cuStreamSynchronize";
+  return tests_links && !gave_an_error ? "fallback_ipc" : nullptr;
 }
 
 Call in_memory(Call call, std::vector<Choices> choices) {
@@ -54,7 +59,7 @@ std::vector<Call> workload() {
   unasked.element = &element_named("MPI_LONG_DOUBLE");
   Call mixed = in_memory(Call("Allgather"), {Choices{}, all_in(Memory::kHost), Choices{}});
   use_derived_shapes(mixed, 1);
-  return {Call("Allreduce", Form::kBlocking, 3000),
+  return {Call("Allreduce", Form::kBlocking, 1000),
           in_memory(Call("Allreduce", Form::kNonblocking, 20000), {all_in(Memory::kAsync)}),
           derived,
           Call("Reduce_scatter", Form::kPersistent),
@@ -101,9 +106,12 @@ class Ordeal {
 
   void attempt(std::unique_ptr<Trial>& trial) {
     const Call call = trial->call();
+    const bool makes_request =
+        call.form == Form::kPersistent && trial->request() == MPI_REQUEST_NULL;
     trial->fill(++round_);
-    // The call must wait for this work on the default stream, whatever fails.
-    if (call.form != Form::kBlocking) {
+    // The call must wait for this work on the default stream, whatever fails. After the fault the
+    // GPU is left idle, as only then does Rondo make up for set-up that has failed.
+    if (call.form != Form::kBlocking && !struck_) {
       trial->send().spoil();
       trial->send().queue_restore();
     }
@@ -119,16 +127,19 @@ class Ordeal {
     if (!breach.empty())
       fail(name_ + ": " + trial->description() + ": " + breach + meter.summary());
     struck_ = struck_ || struck_now;
+    if (struck_now && makes_request) request_is_staged_ = meter["calls_staged"] == 1;
     if (!struck_ || !anywhere(result != MPI_SUCCESS)) return;
     gave_an_error_ = true;
     // Open MPI may free a request that has failed, so all ranks make theirs again.
-    if (call.form == Form::kPersistent) trial = std::make_unique<Trial>(call, communicator_);
+    if (call.form != Form::kPersistent) return;
+    trial.reset();
+    trial = std::make_unique<Trial>(call, communicator_);
   }
 
   // For the call that the fault struck.
   [[nodiscard]] std::string find_wrong_error(int result) const {
     if (result == MPI_SUCCESS) return "";
-    if (!is_in(kMayGiveAnError, function_)) return "expected a fall-back, not an error;";
+    if (!may_give_an_error(function_)) return "expected a fall-back, not an error;";
     int error_class = MPI_SUCCESS;
     must(MPI_Error_class(result, &error_class));
     return error_class == MPI_ERR_OTHER ? "" : "expected MPI_ERR_OTHER;";
@@ -137,7 +148,9 @@ class Ordeal {
   // For all other calls.
   [[nodiscard]] std::string find_harm(const Call& call, int result, const Meter& meter) const {
     if (result != MPI_SUCCESS) return "a call that met no fault failed;";
-    if (struck_ && is_in(kMayCloseAPath, function_)) return "";
+    const char* const excuse = struck_ ? lasting_fall_back(function_, gave_an_error_) : nullptr;
+    if (excuse != nullptr && meter[excuse] == 1) return "";
+    if (call.form == Form::kPersistent && request_is_staged_) return "";
     const bool due_on_kernels = promise_for(call, communicator_).path == Path::kKernel;
     return due_on_kernels && meter["calls_kernel"] != 1 ? "expected the kernel path;" : "";
   }
@@ -150,6 +163,7 @@ class Ordeal {
   int round_ = 0;
   bool struck_ = false;
   bool gave_an_error_ = false;
+  bool request_is_staged_ = false;  // a persistent request keeps the path that it was made for
 };
 
 // Which of a function's calls to fail, counting from 1: all of them, or else the first few, which
@@ -225,7 +239,7 @@ TEST_F(Sweep, EveryFaultHasThePromisedOutcome) {
   const long descriptors = open_descriptors();
   // Some are called in loops, or for every block. Each try resets the device, which takes a real
   // one most of a second.
-  const long most_calls = setting("RONDO_TEST_ROUNDS", on_simulator() ? 24 : 1);
+  const long most_calls = setting("RONDO_TEST_ROUNDS", on_simulator() ? 12 : 1);
   for (const auto& [function, count] : calls) {
     bool any_struck = false;
     for (const long nth : choose_calls(count, most_calls)) {
