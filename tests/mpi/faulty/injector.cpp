@@ -91,6 +91,9 @@ const std::vector<Hook>& hooks() {
   StandIn<__COUNTER__, decltype(&::function)>::add_to(*found, #function, RONDO_QUOTE(function));
     RONDO_DRIVER_FUNCTIONS(RONDO_HOOK)
     RONDO_UCX_FUNCTIONS(RONDO_HOOK)
+    // Older drivers and headers lack this one, so it is not in the list.
+    StandIn<__COUNTER__, decltype(rondo::cuda::Driver::cuCtxRecordEvent)>::add_to(
+        *found, "cuCtxRecordEvent", "cuCtxRecordEvent");
     for (const char* name :
          {"memfd_create", "fchmod", "ftruncate", "fcntl", "open", "fstat", "mmap"}) {
       found->push_back({name, "", nullptr, nullptr});
