@@ -177,8 +177,10 @@ TEST_F(BesideAKernel, CallsInNewAllocationsRunOnKernels) {
       for (const Memory memory : kSmallAndLarge) {
         const Meter meter = check_beside_kernel(sum_in_new(memory, form), kind);
         expect_kernel_calls(meter, 1);
-        expect_count(meter, "calls_scratch", memory == Memory::kExact ? 1 : 0);
         expect_count(meter, "mappings_closed", 0);
+        // A persistent request maps nothing while a busy GPU has older mappings still to close.
+        if (form == Form::kPersistent && memory == Memory::kDevice) continue;
+        expect_count(meter, "calls_scratch", memory == Memory::kExact ? 1 : 0);
       }
     }
   }
@@ -320,24 +322,6 @@ TEST(OverTheMappingLimit, ABusyGpuUsesScratch) {
   }
 }
 
-// The last of its job. The kernel outlives the test, and an exit handler gives the verdict.
-TEST(FinalizeBesideAKernel, DoesNotWait) {
-  static const auto* const memory = new Allocation(kMappedBytes);
-  static auto* const kernel = new HeldKernel(StreamKind::kNonBlocking);
-  const Meter meter;
-  check_sum(Communicator::everyone(), {memory->data(), memory->data() + kMiB, kMiB}, 0);
-  expect_kernel_calls(meter, 1);
-  check_data(mixed(sum()), Communicator::everyone());
-  empty_pool();
-  kernel->start();
-  const auto give_verdict = [] {
-    kernel->release();
-    kernel->wait();
-    if (kernel->timed_out()) abort_job("MPI_Finalize waited for the program's kernel");
-  };
-  EXPECT_EQ(std::atexit(give_verdict), 0);
-}
-
 // For a job with coll_rondo_wait_blocking_streams=1.
 TEST(WaitBlockingStreams, CallsWaitForThemButForNoOthers) {
   load_kernels();
@@ -436,6 +420,23 @@ TEST(CaptureTime, OfZeroStillSparesACaptureOnABlockingStream) {
   load_kernels();
 }
 
-}  // namespace
+// This must run last. The kernel outlives the test, and an exit handler gives the verdict.
+TEST(FinalizeBesideAKernel, DoesNotWait) {
+  static const auto* const memory = new Allocation(kMappedBytes);
+  static auto* const kernel = new HeldKernel(StreamKind::kNonBlocking);
+  const Meter meter;
+  check_sum(Communicator::everyone(), {memory->data(), memory->data() + kMiB, kMiB}, 0);
+  expect_kernel_calls(meter, 1);
+  check_data(mixed(sum()), Communicator::everyone());
+  empty_pool();
+  kernel->start();
+  const auto give_verdict = [] {
+    kernel->release();
+    kernel->wait();
+    if (kernel->timed_out()) abort_job("MPI_Finalize waited for the program's kernel");
+  };
+  EXPECT_EQ(std::atexit(give_verdict), 0);
+}
 
+}  // namespace
 }  // namespace rondo::test::beside
