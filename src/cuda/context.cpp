@@ -98,7 +98,8 @@ Context::~Context() {
 
 std::optional<topo::PciAddress> Context::address() const {
   std::array<char, 32> text{};
-  RONDO_CUDA(cuDeviceGetPCIBusId, text.data(), static_cast<int>(text.size()), device_);
+  // A failure leaves the text empty, and the GPU's place unknown.
+  driver().cuDeviceGetPCIBusId(text.data(), static_cast<int>(text.size()), device_);
   return topo::PciAddress::parse(text.data());
 }
 

@@ -34,14 +34,11 @@ void Operation::begin(Communicator& communicator, bool takes_turn) {
   if (!brief || !communicator.team || !may_put_off_fence(*communicator.team)) fence();
 }
 
-// It only asks questions, and an error here may end the job, so the driver gets a second chance.
 void Operation::find_buffers() {
-  for (const bool last_try : {false, true}) {
-    try {
-      return residency_.survey(call_);
-    } catch (const std::exception& error) {
-      if (last_try) note_error(error);
-    }
+  try {
+    residency_.survey(call_);
+  } catch (const std::exception& error) {
+    note_error(error);
   }
 }
 

@@ -23,11 +23,19 @@ void Residency::clear() {
   on_device_ = stray_ = {};
 }
 
+// It only asks questions, and an error here may end the job, so the driver gets a second chance.
 void Residency::survey(const Call& call) {
-  clear();
-  stray_ = {call.on_host, call.on_host};
-  survey(call.inputs);
-  survey(call.outputs);
+  const auto look = [&] {
+    clear();
+    stray_ = {call.on_host, call.on_host};
+    survey(call.inputs);
+    survey(call.outputs);
+  };
+  try {
+    look();
+  } catch (const Error&) {
+    look();
+  }
 }
 
 Presence Residency::presence() const {

@@ -26,6 +26,8 @@ job 'Sweep.*' -n 3 --gpus 1 --env RONDO_TEST_VICTIM=0 --mca coll_rondo_test_node
 expect_struck cuMemHostRegister ucp_init_version ucp_worker_create ucp_ep_create ucp_mem_map \
   ucp_tag_send_nbx ucp_tag_recv_nbx ucp_tag_recv_request_test
 
+job 'FailedPlanning.*' -n 3 --gpus 1
+
 # UCX logs to standard output unless it is told otherwise.
 job 'FailuresOverUcx.*' -n 3 --gpus 1 --mca coll_rondo_test_nodes 3 --env UCX_LOG_FILE=stderr
 expect_lines 0 'UCX .* was not matched'

@@ -178,8 +178,6 @@ TEST_F(BesideAKernel, CallsInNewAllocationsRunOnKernels) {
         const Meter meter = check_beside_kernel(sum_in_new(memory, form), kind);
         expect_kernel_calls(meter, 1);
         expect_count(meter, "mappings_closed", 0);
-        // A persistent request maps nothing while a busy GPU has older mappings still to close.
-        if (form == Form::kPersistent && memory == Memory::kDevice) continue;
         expect_count(meter, "calls_scratch", memory == Memory::kExact ? 1 : 0);
       }
     }

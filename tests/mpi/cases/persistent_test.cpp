@@ -11,7 +11,8 @@ namespace {
 template <class Step>
 void in_rank_order(const Step& step) {
   const int rank = world_rank();
-  if (rank > 0) must(MPI_Recv(nullptr, 0, MPI_BYTE, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+  if (rank > 0)
+    must(MPI_Recv(nullptr, 0, MPI_BYTE, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
   step();
   if (rank + 1 < world_size()) must(MPI_Ssend(nullptr, 0, MPI_BYTE, rank + 1, 0, MPI_COMM_WORLD));
 }

@@ -13,6 +13,7 @@
 
 #include "faulty/injector.h"
 #include "harness/check.h"
+#include "harness/own_work.h"
 #include "harness/usage.h"
 
 namespace rondo::test {
@@ -38,7 +39,8 @@ bool may_give_an_error(std::string_view function) {
 // Some faults close a path to a communicator, so that its later calls are staged as well. Returns
 // the counter of those calls, or null if they must run on kernels again.
 const char* lasting_fall_back(std::string_view function, bool gave_an_error) {
-  if (function.substr(0, 3) == "ucp") return "fallback_network";
+  const bool failed_over_ucx = gave_an_error && !parameter("test_nodes").empty();
+  if (function.substr(0, 3) == "ucp" || failed_over_ucx) return "fallback_network";
   if (function.substr(0, 2) != "cu") return "fallback_shared_memory";
   // With no error, it struck the test of a link between GPUs, and plans then avoid that link.
   const bool tests_links = function == "cuLaunchKernel" || function == "cuStreamSynchronize";
@@ -257,6 +259,32 @@ TEST_F(Sweep, EveryFaultHasThePromisedOutcome) {
   if (world_rank() != 0) return;
   std::cerr << "struck:" << struck << " \n"
             << faults_ << " faults, of which " << errors_ << " gave an error\n";
+}
+
+using FailedPlanning = Sweep;
+
+// For a job on one GPU. Rank 0 launches, late, whatever has become of the last rank's plan.
+TEST_F(FailedPlanning, ARankThatDoesNotLaunchWaitsForTheKernelThatWritesItsBuffer) {
+  const Communicator communicator = Communicator::everyone();
+  check(Call("Allreduce"), communicator);
+  constexpr int kCount = 100;
+  const Allocation memory(2 * kMiB);
+  upload(memory.data(), std::vector<int>(kCount, 1));
+  HeldKernel delay(StreamKind::kLegacy);
+  const bool is_victim = world_rank() == world_size() - 1;
+  if (is_victim) injector_->arm("plan::build", 1);
+  if (world_rank() == 0) delay.start(std::chrono::milliseconds(300));
+  const int result =
+      MPI_Allreduce(MPI_IN_PLACE, memory.data(), kCount, MPI_INT, MPI_SUM, communicator.handle());
+  EXPECT_EQ(injector_->disarm(), is_victim);
+  // The buffer is the program's again.
+  const std::vector<int> mine(kCount, -7);
+  upload(memory.data(), mine);
+  must(MPI_Barrier(MPI_COMM_WORLD));
+  EXPECT_EQ(download<int>(memory.data(), kCount), mine);
+  if (is_victim) {
+    EXPECT_NE(result, MPI_SUCCESS);
+  }
 }
 
 using FailuresOverUcx = Sweep;

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/algorithm.h"
 #include "cuda/driver.h"
 #include "net/ucx.h"
 
@@ -124,6 +125,16 @@ RONDO_WRAP(int, fstat, -1, (int file, struct stat* status), (file, status))
 RONDO_WRAP(void*, mmap, MAP_FAILED,
            (void* at, size_t bytes, int access, int flags, int file, off_t offset),
            (at, bytes, access, flags, file, offset))
+
+// Planning inside a node, which can run out of host memory.
+#define RONDO_PLAN_BUILD(prefix) \
+  prefix##_ZN5rondo4plan5buildERKNS0_9CallShapeERKNS0_8TopologyENS_9AlgorithmEmiRNS0_4PlanE
+void RONDO_PLAN_BUILD(__real_)(const void*, const void*, rondo::Algorithm, uint64_t, int, void*);
+void RONDO_PLAN_BUILD(__wrap_)(const void* call, const void* topology, rondo::Algorithm algorithm,
+                               uint64_t chunk_bytes, int rank, void* plan) {
+  if (strikes("plan::build")) throw std::bad_alloc();
+  RONDO_PLAN_BUILD(__real_)(call, topology, algorithm, chunk_bytes, rank, plan);
+}
 
 void* __real_dlsym(void* library, const char* symbol);
 void* __wrap_dlsym(void* library, const char* symbol) {
