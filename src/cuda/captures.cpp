@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "base/clock.h"
 #include "base/parameters.h"
@@ -35,9 +36,7 @@ bool program_made_graphs() {
   note_own_graph();
   const uint64_t number = number_of(graph);
   driver().cuGraphDestroy(graph);
-  if (number <= last_known_graph) return false;
-  last_known_graph = number;
-  return true;
+  return number != 0 && std::exchange(last_known_graph, number) != number;
 }
 
 }  // namespace
@@ -55,5 +54,8 @@ bool may_be_capturing() {
 }
 
 void note_own_graph() { ++last_known_graph; }
+
+// Should another driver count otherwise, Rondo merely waits when it need not.
+void note_own_instance() { last_known_graph += 2; }
 
 }  // namespace rondo::cuda

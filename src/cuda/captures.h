@@ -10,7 +10,8 @@ namespace rondo::cuda {
 // Needs a context to be current.
 bool may_be_capturing();
 
-// Due for each graph that Rondo itself has created or instantiated.
+// Due for each graph, and each instance of one, that Rondo itself has made.
 void note_own_graph();
+void note_own_instance();
 
 }  // namespace rondo::cuda

@@ -25,6 +25,9 @@ void KernelModule::load() {
     RONDO_CUDA_OR_DECLINE(kernels, cuModuleGetFunction, &functions_[kernel], module_.get(),
                           name_of(static_cast<Kernel>(kernel)));
   }
+  // The context is idle, so this is quick. Until it has been synchronised, the driver takes three
+  // times as long to say so of a stream.
+  driver().cuCtxSynchronize();
   loaded_ = true;
 }
 

@@ -62,7 +62,7 @@ Owned<CUgraphExec> Replays::instantiate(const Launch& launch) const {
       driver().cuGraphInstantiateWithFlags(&instance, graph, 0) != CUDA_SUCCESS) {
     return {};
   }
-  note_own_graph();
+  note_own_instance();
   return {context_, instance, driver().cuGraphExecDestroy};
 }
 

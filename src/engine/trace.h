@@ -19,8 +19,9 @@ class Trace {
   Trace& operator=(const Trace&) = delete;
   ~Trace() { end(); }
 
+  // Host calls for which the ranks do not meet are not Rondo's work.
   void begin(const Call& call, Stage stage) {
-    if (wanted) open(call, stage);
+    if (wanted && (call.negotiable || !call.on_host)) open(call, stage);
   }
   void enter(Stage stage) {
     if (active() && stage != stage_) change(stage);

@@ -132,15 +132,17 @@ class MapSmall : public OtherIpc {};
 
 TEST_F(MapSmall, OnlyTheAllocationThatCannotBeOpenedGoesThroughScratch) {
   Succession succession(kShrinking);
+  // Made now, so that the small one does not come to lie under the stale mapping too.
+  const std::array others{Allocation(128 * kKiB, Memory::kExact), Allocation(2 * kMiB)};
   const OwnMapping stale(succession.memory());
   succession.replace();
   for (int repeat = 0; repeat < 2; ++repeat) {
     expect_count(sum_in(succession.memory()), "calls_scratch", 1);
   }
-  for (const long bytes : {128 * kKiB, 2 * kMiB}) {
-    const Meter meter = sum_in(Allocation(bytes, Memory::kExact));
+  for (const Allocation& other : others) {
+    const Meter meter = sum_in(other);
     expect_count(meter, "calls_scratch", 0);
-    EXPECT_TRUE(on_any_rank(meter["mappings_opened"] > 0)) << bytes << " bytes";
+    EXPECT_TRUE(on_any_rank(meter["mappings_opened"] > 0)) << other.size() << " bytes";
   }
 }
 

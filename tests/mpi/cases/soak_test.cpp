@@ -100,7 +100,9 @@ class Soak : public testing::Test {
     venues_.clear();
     empty_pool();
     const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(1200);
+    // Only a call on device buffers closes mappings.
     while (on_any_rank(std::chrono::steady_clock::now() < end)) {
+      must(MPI_Reduce_local(spare_.data(), spare_.data() + sizeof(int), 1, MPI_INT, MPI_BOR));
     }
     const Usage usage{resident_bytes(), heap_bytes(), gpu_bytes_in_use(), open_descriptors(),
                       static_cast<long>(memory_mappings().size())};
@@ -113,6 +115,7 @@ class Soak : public testing::Test {
   Random random_{job_seed()};  // the same on all ranks
   Random own_{mix(job_seed(), world_rank())};
   bool watches_heap_ = false;
+  const Allocation spare_{kKiB};
   std::vector<Communicator> venues_;
   std::array<std::unique_ptr<Trial>, kTrials> trials_;
 };

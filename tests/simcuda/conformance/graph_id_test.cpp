@@ -42,12 +42,12 @@ TEST(GraphId, AdvancesWithEachGraphInstanceAndCapture) {
   const unsigned first = take_graph_id();
   EXPECT_EQ(take_graph_id(), first + 1);
   EXPECT_OK(instantiate());
-  EXPECT_EQ(take_graph_id(), first + 3);
+  EXPECT_EQ(take_graph_id(), first + 4);
   EXPECT_OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-  EXPECT_EQ(take_graph_id(), first + 5);
+  EXPECT_EQ(take_graph_id(), first + 6);
   CUgraph graph = nullptr;
   EXPECT_OK(cuStreamEndCapture(stream, &graph));
-  EXPECT_EQ(take_graph_id(), first + 6);
+  EXPECT_EQ(take_graph_id(), first + 7);
 }
 
 TEST(GraphId, GoesOnAfterAReset) {

@@ -92,6 +92,21 @@ TEST(Blocks, AStaleMappingBarsASmallSuccessorOfAnotherSize) {
   EXPECT_EQ(open_successor(512 * kKiB, 256 * kKiB), CUDA_ERROR_ALREADY_MAPPED);
 }
 
+TEST(Blocks, AStaleMappingBarsASuccessorInItsMiddle) {
+  const Offer old = allocate_in_peer(512 * kKiB);
+  const Offer neighbour = allocate_in_peer(512);
+  CUdeviceptr stale = 0;
+  EXPECT_OK(open_handle(&stale, old.handle));
+  free_in_peer(old);
+  const Offer first = allocate_in_peer(256 * kKiB);
+  const Offer second = allocate_in_peer(128 * kKiB);
+  EXPECT_LT(second.address - old.address, 512 * kKiB);
+  CUdeviceptr mapped = 0;
+  EXPECT_EQ(open_handle(&mapped, second.handle), CUDA_ERROR_ALREADY_MAPPED);
+  EXPECT_OK(cuIpcCloseMemHandle(stale));
+  for (const Offer& offer : {first, second, neighbour}) free_in_peer(offer);
+}
+
 TEST(Blocks, AStaleMappingAdmitsAnEqualOrALargeSuccessor) {
   EXPECT_OK(open_successor(256 * kKiB, 256 * kKiB));
   EXPECT_OK(open_successor(2 * kBlock, kBlock));

@@ -35,17 +35,18 @@ Export contents_of(const CUipcMemHandle& handle) {
   return exported;
 }
 
-// Whether the device still has a freed allocation of another size open, in the same place of a
-// block that has lived on.
+// Whether the device still has a freed allocation open that overlaps this one, in a block that has
+// lived on.
 bool collides_with_import(const Driver& driver, const Export& wanted, CUdevice device) {
   if (wanted.place.block == 0) return false;
   for (const auto& [address, region] : driver.memory.regions()) {
     if (region->kind != Kind::kImported || region->device != device) continue;
     const Export held = contents_of(region->handle);
-    if (held.file.process == wanted.file.process && held.place == wanted.place &&
-        held.bytes != wanted.bytes) {
-      return true;
-    }
+    const bool overlaps = held.file.process == wanted.file.process &&
+                          held.place.block == wanted.place.block &&
+                          held.place.offset < wanted.place.offset + wanted.bytes &&
+                          wanted.place.offset < held.place.offset + held.bytes;
+    if (overlaps && !(held.place == wanted.place && held.bytes == wanted.bytes)) return true;
   }
   return false;
 }

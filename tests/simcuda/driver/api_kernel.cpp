@@ -156,7 +156,7 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* instance, CUgraph graph,
     const auto& node = driver.graphs.at(graph).node;
     if (!node) throw simcuda::Error{CUDA_ERROR_NOT_SUPPORTED, "an empty graph is not simulated"};
     out(instance) = driver.graph_instances.add(*node);
-    ++driver.last_graph_id;
+    driver.last_graph_id += 2;
   });
 }
 
