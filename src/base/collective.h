@@ -42,7 +42,15 @@ enum class Collective : uint8_t { RONDO_COLLECTIVES(RONDO_ENUMERATOR) kReduceLoc
 
 enum class Form : uint8_t { kBlocking, kNonblocking, kPersistent };
 
-enum class Pattern : uint8_t { kAllreduce, kReduce, kReduceScatter, kScan, kExscan, kExchange };
+enum class Pattern : uint8_t {
+  kAllreduce,
+  kReduce,
+  kReduceScatter,
+  kScan,
+  kExscan,
+  kExchange,
+  kLocal
+};
 
 // How many blocks a buffer argument holds, and on which ranks it counts. On an intercommunicator,
 // members are the local group and peers the remote one.
@@ -79,7 +87,7 @@ inline constexpr CollectiveTraits kCollectiveTraits[] = {
   {#name, Pattern::k##pattern, Blocks::k##send, Blocks::k##receive, Size::k##size},
     RONDO_COLLECTIVES(RONDO_ROW)
 #undef RONDO_ROW
-        {"reduce_local", Pattern::kReduce, Blocks::kOne, Blocks::kOne, Size::kShared}};
+        {"reduce_local", Pattern::kLocal, Blocks::kOne, Blocks::kOne, Size::kShared}};
 
 constexpr const CollectiveTraits& traits_of(Collective collective) {
   return kCollectiveTraits[static_cast<size_t>(collective)];

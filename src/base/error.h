@@ -1,4 +1,4 @@
-// The two ways in which a call leaves its fast path: it is declined, or it fails.
+// The two ways in which a call leaves its fast path: it falls back to another, or it fails.
 #pragma once
 
 #include <cstdint>
@@ -38,6 +38,12 @@ enum class Fallback : uint8_t {
       kEnd
 };
 
+// For a number that another process gave.
+constexpr Fallback fallback_of(uint64_t number) {
+  return number < static_cast<uint64_t>(Fallback::kEnd) ? static_cast<Fallback>(number)
+                                                        : Fallback::k_limit;
+}
+
 struct FallbackText {
   const char* name;
   const char* cause;
@@ -54,9 +60,10 @@ inline const FallbackText& text_of(Fallback reason) {
 }
 
 // This path cannot serve the call, and nothing has been written: another path may.
-class Declined : public std::runtime_error {
+class NeedsFallback : public std::runtime_error {
  public:
-  Declined(Fallback reason, const std::string& detail) : runtime_error(detail), reason_(reason) {}
+  NeedsFallback(Fallback reason, const std::string& detail)
+      : runtime_error(detail), reason_(reason) {}
   Fallback reason() const { return reason_; }
 
  private:

@@ -1,10 +1,9 @@
 #include "coll/call.h"
 
-#include "coll/describe.h"
-#include "coll/status.h"
 #include "cuda/host_combine.h"
-#include "engine/progress.h"
-#include "engine/upkeep.h"
+#include "engine/memory/upkeep.h"
+#include "mpi/describe.h"
+#include "mpi/error_codes.h"
 
 using rondo::ErrorKind;
 
@@ -15,9 +14,9 @@ std::vector<RondoCall*>& idle_calls = *new std::vector<RondoCall*>;
 
 }  // namespace
 
-RondoCall::Pointer RondoCall::make(const RondoArguments& arguments, rondo::coll::Summary& summary,
+RondoCall::Pointer RondoCall::make(const RondoArguments& arguments, rondo::mpi::Summary& summary,
                                    RondoCommunicator& communicator,
-                                   const rondo::coll::Island* island) {
+                                   const RondoCommunicator::Meeting& meeting) {
   if (idle_calls.empty()) idle_calls.push_back(new RondoCall);
   Pointer call(idle_calls.back());
   idle_calls.pop_back();
@@ -28,10 +27,9 @@ RondoCall::Pointer RondoCall::make(const RondoArguments& arguments, rondo::coll:
     call->context_id_round_.emplace(communicator.module(), communicator.info());
   }
   call->previous_error_ = MPI_SUCCESS;
-  call->operation_.emplace(*call);
   call->held_.hold(arguments, summary, communicator.info().size);
-  describe(arguments, summary, communicator, island, call->operation_->call());
-  call->operation_->call().ordered = summary.ordered;
+  call->operation_.emplace(describe(arguments, summary, communicator, meeting.members),
+                           meeting.communicator, *call);
   return call;
 }
 
@@ -60,20 +58,21 @@ MPI_Request RondoCall::open_request() {
 int RondoCall::code_of(ErrorKind error) const {
   return error == ErrorKind::kLibrary && previous_error_ != MPI_SUCCESS
              ? previous_error_
-             : rondo::coll::code_of(error);
+             : rondo::mpi::code_of(error);
 }
 
 void RondoCall::check(int code) {
   previous_error_ = code;
-  rondo::coll::check(code);
+  rondo::mpi::check(code);
 }
 
 void RondoCall::prepare(const rondo::engine::Images& images) {
   if (images != rondo::engine::Images{}) {
-    staged_.emplace(held_.arguments(), *communicator_, operation_->call(), images);
+    staged_.emplace(held_.arguments(), *communicator_, operation_->state().call, images);
   }
-  if (operation_->call().ordered && arguments().collective != kRondoReduceLocal) {
-    ordered_.emplace(arguments(), communicator_->info(), operation_->call().signature.reduction);
+  if (operation_->state().call.ordered && arguments().collective != kRondoReduceLocal) {
+    ordered_.emplace(arguments(), communicator_->info(),
+                     operation_->state().call.signature.reduction);
   }
   if (ordered_ || arguments().form != kRondoPersistent) return;
   check(rondo_call_previous(communicator_->module(), &arguments(), &previous_request_));
@@ -82,9 +81,9 @@ void RondoCall::prepare(const rondo::engine::Images& images) {
 void RondoCall::start() {
   if (staged_) staged_->before();
   if (ordered_) return ordered_->start();
-  const rondo::engine::Call& call = operation_->call();
+  const rondo::engine::Call& call = operation_->state().call;
   // Reduce_local has no order, but its operators must agree with the kernels' all the same.
-  if (call.ordered && call.obstacle == rondo::Fallback::kNone) {
+  if (call.ordered && call.fallback == rondo::Fallback::kNone) {
     const RondoArguments& local = arguments();
     return rondo::cuda::combine_on_host(call.signature.reduction, local.send.base,
                                         local.receive.base, local.receive.base,
@@ -117,7 +116,7 @@ void RondoCall::complete(ErrorKind error) {
     Recycle()(this);
     return rondo_release(communicator);
   } else {
-    forwards_ = operation_->left_to_caller();
+    forwards_ = operation_->passes_through();
     if (state == State::kInitialising || forward_start()) return;
   }
   rondo_request_complete(request_, code);
@@ -133,7 +132,6 @@ void RondoCall::start_request() {
   if (forward_start()) return;
   state_ = State::kStarted;
   operation_->restart();
-  rondo::engine::run_in_background(*operation_);
 }
 
 void RondoCall::free_request() {
@@ -142,7 +140,7 @@ void RondoCall::free_request() {
     state_ = State::kFreed;
     return rondo_retain(communicator_->info().handle);
   }
-  const bool held_mappings = operation_ && operation_->on_device();
+  const bool held_mappings = operation_ && operation_->state().on_device();
   Recycle()(this);
   if (!held_mappings) return;
   const rondo::cuda::IdleChecksAllowed allowed;

@@ -2,11 +2,12 @@
 // request is used again: all else is made afresh, so that no call sees what another has left.
 #pragma once
 
+#include "coll/communicator.h"
 #include "coll/context_id_round.h"
-#include "coll/held_arguments.h"
 #include "coll/ordered_reduction.h"
-#include "coll/staged_arguments.h"
 #include "engine/operation.h"
+#include "mpi/held_arguments.h"
+#include "mpi/staged_arguments.h"
 
 // Everything here needs the engine's lock.
 struct RondoCall final : rondo::engine::Previous {
@@ -16,8 +17,8 @@ struct RondoCall final : rondo::engine::Previous {
   };
   using Pointer = std::unique_ptr<RondoCall, Recycle>;
 
-  static Pointer make(const RondoArguments& arguments, rondo::coll::Summary& summary,
-                      RondoCommunicator& communicator, const rondo::coll::Island* island);
+  static Pointer make(const RondoArguments& arguments, rondo::mpi::Summary& summary,
+                      RondoCommunicator& communicator, const RondoCommunicator::Meeting& meeting);
 
   rondo::engine::Operation& operation() { return *operation_; }
   // From here on the request owns the call, until rondo_call_free().
@@ -44,8 +45,8 @@ struct RondoCall final : rondo::engine::Previous {
   RondoCommunicator* communicator_ = nullptr;
   enum class State : uint8_t { kStarted, kInitialising, kInactive, kFreed } state_{};
   std::atomic<bool> forwards_{false};
-  rondo::coll::HeldArguments held_;
-  std::optional<rondo::coll::StagedArguments> staged_;
+  rondo::mpi::HeldArguments held_;
+  std::optional<rondo::mpi::StagedArguments> staged_;
   std::optional<rondo::coll::ContextIdRound> context_id_round_;
   std::optional<rondo::coll::OrderedReduction> ordered_;
   std::optional<rondo::engine::Operation> operation_;

@@ -3,24 +3,28 @@
 #include "engine/progress.h"
 
 RondoCommunicator::RondoCommunicator(RondoModule* module, const RondoCommunicatorInfo& info)
-    : module_(module), info_(info), everyone_(module, info) {
-  whole_.peers = &everyone_;
-  whole_.rank = info.rank;
-  whole_.size = info.size;
-  if (info.inter) whole_.obstacle = rondo::Fallback::k_intercommunicator;
+    : Communicator(info),
+      module_(module),
+      everyone_(module, info),
+      whole_(everyone_, info.rank, info.size) {
+  if (info.inter) whole_.fallback = rondo::Fallback::k_intercommunicator;
 }
 
-rondo::coll::Island* RondoCommunicator::island() {
+RondoCommunicator::Meeting RondoCommunicator::meeting_for_local_calls() {
+  if (!local_) local_ = std::make_unique<rondo::engine::Communicator>(everyone_, 0, 1);
+  return {*local_};
+}
+
+RondoCommunicator::Meeting RondoCommunicator::connected_ranks() {
   // A grid is always connected.
-  if (!island_known_ && !neighbors().cartesian) {
+  if (!std::exchange(subgraph_known_, true) && !neighbors().cartesian) {
     // Its messages must not cross those of a nonblocking call.
     {
       const rondo::engine::Locked locked;
-      rondo::engine::wait_until([&] { return whole_.turns.idle(); });
+      rondo::engine::wait_until([&] { return whole_.order.all_settled(); });
     }
-    island_ = std::make_unique<rondo::coll::Island>(module_, info_, neighbors());
-    if (island_->size() == info_.size) island_.reset();
+    subgraph_ = std::make_unique<rondo::coll::Subgraph>(module_, info(), neighbors());
+    if (subgraph_->communicator().size == whole_.size) subgraph_.reset();
   }
-  island_known_ = true;
-  return island_.get();
+  return subgraph_ ? Meeting{subgraph_->communicator(), subgraph_->members()} : Meeting{whole_};
 }

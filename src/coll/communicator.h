@@ -1,43 +1,42 @@
 // An MPI communicator with the engine's state for it.
 #pragma once
 
-#include <optional>
-
 #include "coll/glue.h"
-#include "coll/island.h"
-#include "coll/neighbors.h"
 #include "coll/peers.h"
+#include "coll/subgraph.h"
 #include "engine/communicator.h"
+#include "mpi/communicator.h"
 
-struct RondoCommunicator final {
+struct RondoCommunicator final : rondo::mpi::Communicator {
  public:
   RondoCommunicator(RondoModule* module, const RondoCommunicatorInfo& info);
 
-  RondoModule* module() const { return module_; }
-  const RondoCommunicatorInfo& info() const { return info_; }
-  rondo::engine::Communicator& whole() { return whole_; }
+  // The ranks that meet for a call.
+  struct Meeting {
+    rondo::engine::Communicator& communicator;
+    rondo::Span<const int> members = {};  // empty for all
+  };
 
-  // A topology is attached after the module is enabled, so this waits for its first use.
-  const rondo::coll::Neighbors& neighbors() {
-    if (!neighbors_) neighbors_.emplace(info_.handle);
-    return *neighbors_;
-  }
-  // The island on which this call meets, or null for the whole communicator. May block.
-  rondo::coll::Island* island_for(const RondoArguments& arguments) {
+  RondoModule* module() const { return module_; }
+  rondo::engine::Communicator& whole() { return whole_; }
+  // It may block.
+  Meeting meeting_for(const RondoArguments& arguments) {
     const bool may_be_skipped =
         arguments.form == kRondoBlocking && (arguments.collective == kRondoNeighborAllgather ||
                                              arguments.collective == kRondoNeighborAlltoall);
-    return may_be_skipped ? island() : nullptr;
+    return may_be_skipped ? connected_ranks() : Meeting{whole_};
   }
+  // MPI_Reduce_local comes through MPI_COMM_SELF, from any thread and at any time, so it must not
+  // share the state of that communicator's collectives. Needs the engine's lock.
+  Meeting meeting_for_local_calls();
 
  private:
-  rondo::coll::Island* island();
+  Meeting connected_ranks();
 
   RondoModule* module_;
-  RondoCommunicatorInfo info_;
   rondo::coll::Group everyone_;
   rondo::engine::Communicator whole_;
-  std::optional<rondo::coll::Neighbors> neighbors_;
-  bool island_known_ = false;
-  std::unique_ptr<rondo::coll::Island> island_;
+  std::unique_ptr<rondo::engine::Communicator> local_;
+  bool subgraph_known_ = false;
+  std::unique_ptr<rondo::coll::Subgraph> subgraph_;
 };

@@ -3,10 +3,9 @@
 #include "base/log.h"
 #include "base/test_switches.h"
 #include "coll/call.h"
-#include "coll/status.h"
 #include "cuda/pointer.h"
 #include "engine/progress.h"
-#include "engine/reduce_local.h"
+#include "mpi/error_codes.h"
 
 namespace rondo::coll {
 namespace {
@@ -14,73 +13,72 @@ namespace {
 static_assert(kRondoReduceLocal == static_cast<int>(Collective::kReduceLocal) &&
               kRondoPersistent == static_cast<int>(Form::kPersistent));
 
-int reduce_local(RondoCommunicator& self, const RondoArguments& arguments, Summary& summary) {
-  if (summary.glance() != Glance::kMaybeDevice && !summary.ordered) {
-    counters.calls_host.add();
-    return rondo_call_previous(self.module(), &arguments, nullptr);
-  }
-  const engine::Locked locked;
-  const RondoCall::Pointer call = RondoCall::make(arguments, summary, self, nullptr);
-  return call->code_of(engine::reduce_local(call->operation().call(), *call));
-}
+using Meeting = RondoCommunicator::Meeting;
+using mpi::Glance;
+using mpi::Summary;
 
-// Returns nothing if the call is to go to Open MPI as it is.
-std::optional<int> run_in_engine(RondoCommunicator& communicator, Island* island,
+// Returns nothing if the call is to go to Open MPI as it is. Needs the lock.
+std::optional<int> run_in_engine(RondoCommunicator& communicator, const Meeting& meeting,
                                  const RondoArguments& arguments, Summary& summary,
                                  MPI_Request* request) {
-  const engine::Locked locked;
-  // No call may pass an unsettled turn, and once ranks find their nodes, other calls ask.
-  const bool takes_turn = arguments.form != kRondoBlocking && !summary.context_id_round;
-  if (takes_turn || (arguments.form == kRondoBlocking && !communicator.whole().cluster)) {
-    rondo_forget_host_calls(communicator.module());
-  }
-  RondoCall::Pointer call = RondoCall::make(arguments, summary, communicator, island);
-  engine::Operation& operation = call->operation();
+  RondoCall::Pointer call = RondoCall::make(arguments, summary, communicator, meeting);
   if (arguments.form != kRondoBlocking) {
     *request = call->open_request();
-    call.release()->operation().begin(communicator.whole(), takes_turn);
-    engine::run_in_background(operation);
+    call.release()->operation().run_in_background();
     return MPI_SUCCESS;
   }
-  engine::wait_until([&] { return communicator.whole().turns.idle(); });
-  engine::run_blocking(island != nullptr ? island->communicator() : communicator.whole(),
-                       operation);
-  if (operation.left_to_caller()) return std::nullopt;
-  return call->code_of(operation.error());
+  call->operation().run();
+  if (call->operation().passes_through()) return std::nullopt;
+  return call->code_of(call->operation().state().error);
 }
 
-// Host calls come through here without the lock, while turns are idle.
+// Null for a call that never asks.
+engine::AskSchedule* schedule_of(engine::Communicator& meeting, const Summary& call) {
+  const bool asks = !meeting.never_asks(call.signature, call.negotiable, call.fallback);
+  return asks ? &meeting.schedules.of(call.signature) : nullptr;
+}
+
+// Whether a host call can go on without the engine and its lock.
 bool may_pass(RondoCommunicator& communicator, engine::Communicator& meeting,
               const RondoArguments& arguments, Summary& summary) {
-  if (summary.ordered) return false;
+  if (summary.ordered || !communicator.whole().order.all_settled()) return false;
   // The first one is watched: it would never end if some rank lacked Rondo, whose tags it shifts.
-  if (arguments.form == kRondoNonblocking && !meeting.turns.any_taken()) return false;
-  engine::Key* key = meeting.key_of(summary.signature, summary.negotiable);
-  if (key != nullptr && (arguments.form == kRondoPersistent || !key->skips_next())) return false;
+  if (arguments.form == kRondoNonblocking && !meeting.order.any_taken()) return false;
+  engine::AskSchedule* schedule = schedule_of(meeting, summary);
+  if (schedule != nullptr && (arguments.form == kRondoPersistent || !schedule->skips_next()))
+    return false;
   if (summary.glance() == Glance::kMaybeDevice) return false;
-  if (key != nullptr) key->skip();
+  if (schedule != nullptr) schedule->skip();
   if (summary.suits_memo()) {
     rondo_note_host_call(communicator.module(), &arguments,
-                         key != nullptr ? key->skips() : nullptr);
+                         schedule != nullptr ? schedule->skips() : nullptr);
   }
   return true;
 }
 
-int dispatch(RondoCommunicator& communicator, const RondoArguments& arguments,
-             MPI_Request* request) {
+// Returns nothing if the call is to go to Open MPI as it is.
+std::optional<int> dispatch(RondoCommunicator& communicator, const RondoArguments& arguments,
+                            MPI_Request* request) {
   Summary summary(arguments, communicator);
-  if (arguments.collective == kRondoReduceLocal)
-    return reduce_local(communicator, arguments, summary);
-  if (summary.context_id_round)
-    return *run_in_engine(communicator, nullptr, arguments, summary, request);
-  Island* island = communicator.island_for(arguments);
-  engine::Communicator& meeting = island != nullptr ? island->communicator() : communicator.whole();
-  if (communicator.whole().turns.idle() && may_pass(communicator, meeting, arguments, summary)) {
-    counters.calls_host.add();
-  } else if (const auto code = run_in_engine(communicator, island, arguments, summary, request)) {
-    return *code;
+  const auto pass = [] { return counters.calls_host.add(), std::nullopt; };
+  if (arguments.collective == kRondoReduceLocal) {
+    if (summary.glance() != Glance::kMaybeDevice && !summary.ordered) return pass();
+    const engine::Locked locked;
+    return run_in_engine(communicator, communicator.meeting_for_local_calls(), arguments, summary,
+                         request);
   }
-  return rondo_call_previous(communicator.module(), &arguments, request);
+  const Meeting meeting = communicator.meeting_for(arguments);
+  if (!summary.context_id_round && may_pass(communicator, meeting.communicator, arguments, summary))
+    return pass();
+
+  const engine::Locked locked;
+  engine::Communicator& whole = communicator.whole();
+  const bool blocking = arguments.form == kRondoBlocking;
+  // No known call may overtake one that is unsettled, and once ranks find their nodes, others ask.
+  if (blocking ? !whole.cluster : !summary.context_id_round)
+    rondo_forget_host_calls(communicator.module());
+  if (blocking) engine::wait_until([&] { return whole.order.all_settled(); });
+  return run_in_engine(communicator, meeting, arguments, summary, request);
 }
 
 }  // namespace
@@ -99,27 +97,26 @@ bool rondo_checks_caches(void) { return rondo::checking_caches(); }
 void rondo_check_known_call(RondoCommunicator* communicator, RondoArguments arguments,
                             const uint16_t* skips) try {
   rondo::check_cache_hit("a host call", [&] {
-    rondo::coll::Summary summary(arguments, *communicator);
-    rondo::coll::Island* island = communicator->island_for(arguments);
-    auto& meeting = island != nullptr ? island->communicator() : communicator->whole();
-    rondo::engine::Key* key = meeting.key_of(summary.signature, summary.negotiable);
-    return communicator->whole().turns.idle() && !summary.ordered &&
-           summary.glance() != rondo::coll::Glance::kMaybeDevice &&
-           skips == (key != nullptr ? key->skips() : nullptr);
+    rondo::mpi::Summary summary(arguments, *communicator);
+    auto* schedule =
+        rondo::coll::schedule_of(communicator->meeting_for(arguments).communicator, summary);
+    return communicator->whole().order.all_settled() && !summary.ordered &&
+           summary.glance() != rondo::mpi::Glance::kMaybeDevice &&
+           skips == (schedule != nullptr ? schedule->skips() : nullptr);
   });
 } catch (const std::exception& error) {
-  rondo::report_error(rondo::coll::traits_of(arguments).name, error);
+  rondo::report_error(rondo::mpi::traits_of(arguments).name, error);
   rondo::engine::library.abort();
 }
 
 int rondo_call(RondoCommunicator* communicator, const RondoArguments* arguments,
                MPI_Request* request) {
   try {
-    return rondo::coll::dispatch(*communicator, *arguments, request);
+    if (const auto code = rondo::coll::dispatch(*communicator, *arguments, request)) return *code;
   } catch (const std::exception& error) {
-    return rondo::coll::code_of(
-        rondo::report_error(rondo::coll::traits_of(*arguments).name, error));
+    return rondo::mpi::code_of(rondo::report_error(rondo::mpi::traits_of(*arguments).name, error));
   }
+  return rondo_call_previous(communicator->module(), arguments, request);
 }
 
 void rondo_call_start(RondoCall* call) {

@@ -2,91 +2,16 @@
 // ones, which use only mpi.h.
 #pragma once
 
-#include <mpi.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include "base/collective.h"
+#include "mpi/arguments.h"
+#include "mpi/services.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-// In the order of rondo::Collective and rondo::Form.
-#define RONDO_ENUMERATOR(name, ...) kRondo##name,
-enum { RONDO_COLLECTIVES(RONDO_ENUMERATOR) kRondoReduceLocal };
-#undef RONDO_ENUMERATOR
-enum { kRondoBlocking, kRondoNonblocking, kRondoPersistent };
-
-// One buffer argument of any collective. Whatever MPI ignores on this rank may be garbage.
-struct RondoBuffer {
-  void* base;
-  int64_t count;
-  MPI_Datatype type;
-  const void* counts;
-  const void* displacements;  // in extents or, with `types`, in bytes
-  const MPI_Datatype* types;
-  // Whether those arrays hold 64-bit numbers and not ints.
-  bool wide_counts;
-  bool wide_displacements;
-};
-
-struct RondoArguments {
-  int collective;
-  int form;
-  struct RondoBuffer send;
-  struct RondoBuffer receive;
-  MPI_Op op;
-  int root;
-  MPI_Info info;
-};
-
-static inline int64_t rondo_number_at(const void* array, bool wide, int index) {
-  return wide ? ((const int64_t*)array)[index] : ((const int*)array)[index];
-}
-
-// Communicator creation issues these from Open MPI's progress loop, at moments that differ by rank.
-// They cannot be told from a program's own, so none of them asks or takes a turn.
-static inline bool rondo_may_be_context_id_round(const struct RondoArguments* a) {
-  return a->form == kRondoNonblocking && a->collective == kRondoAllreduce &&
-         a->receive.count == 1 && a->receive.type == MPI_INT &&
-         (a->op == MPI_MAX || a->op == MPI_MIN);
-}
-
 struct RondoModule;
 struct RondoCommunicator;
 struct RondoCall;
-
-struct RondoCommunicatorInfo {
-  MPI_Comm handle;
-  int rank;
-  int size;
-  int peers;  // the size of the remote group, if there is one
-  bool inter;
-};
-
-struct RondoTypeInfo {
-  size_t size;
-  ptrdiff_t extent;
-  ptrdiff_t true_begin;
-  ptrdiff_t true_end;
-  bool contiguous;  // any number of elements are one run of bytes
-  bool predefined;
-};
-
-enum RondoScalar { kRondoNotScalar, kRondoSigned, kRondoUnsigned, kRondoReal, kRondoComplex };
-
-// A line of a datatype's description: `count` repetitions, `stride` apart, of `bytes` bytes or, in
-// a loop, of the lines up to its end.
-enum RondoTypeLineKind { kRondoRun, kRondoLoop, kRondoLoopEnd, kRondoTypeEnd };
-struct RondoTypeLine {
-  enum RondoTypeLineKind kind;
-  size_t count;
-  size_t bytes;
-  ptrdiff_t stride;
-  ptrdiff_t displacement;
-};
 
 enum RondoParameterType { kRondoBool, kRondoInt, kRondoSize, kRondoString };
 
@@ -132,16 +57,9 @@ bool rondo_has_posted(MPI_Comm communicator, int rank);
 int rondo_rank_in_job(void);
 int rondo_processes_on_node(void);
 
-void rondo_type_info(MPI_Datatype type, struct RondoTypeInfo* info);
 int rondo_copy_elements(void* to, const void* from, size_t count, MPI_Datatype type);
 // inout = in (op) inout, for an operator that Open MPI defines.
 void rondo_apply_operator(MPI_Op op, const void* in, void* inout, size_t count, MPI_Datatype type);
-enum RondoScalar rondo_type_scalar(MPI_Datatype type);
-struct RondoTypeLine rondo_type_line(MPI_Datatype type, size_t index);
-// For datatypes, operators, info objects and communicators.
-void rondo_retain(void* object);
-void rondo_release(void* object);
-
 MPI_Request rondo_request_create(struct RondoCall* call);
 void rondo_request_open(MPI_Request request, MPI_Comm communicator, bool persistent);
 void rondo_request_complete(MPI_Request request, int error);

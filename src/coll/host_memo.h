@@ -17,7 +17,7 @@ struct RondoKnownCall {
   MPI_Datatype receive_type;
   int64_t send_count;
   int64_t receive_count;
-  uint16_t* skips;  // of its key, or null if it never asks
+  uint16_t* skips;  // of its schedule of asks, or null if it never asks
   int64_t total;
 };
 
@@ -41,7 +41,7 @@ RONDO_IN_ENTRY_POINT uint32_t memo_kind(const struct RondoArguments* a) {
          (uint32_t)(a->send.base == MPI_IN_PLACE) << 1 | (a->receive.base == MPI_IN_PLACE);
 }
 
-// All that a call's key takes from its arrays.
+// The total of its counts, which is all in its arrays that bears on whether a call asks.
 RONDO_IN_ENTRY_POINT int64_t memo_total(const struct RondoHostMemo* memo,
                                         const struct RondoArguments* a) {
   if (a->collective != kRondoAllgatherv && a->collective != kRondoReduceScatter) return 0;
@@ -87,7 +87,7 @@ RONDO_IN_ENTRY_POINT bool memo_arrays_are_host(const struct RondoArguments* a) {
   return !rondo_cuda_is_initialised();
 }
 
-// If the call is a known one, on host buffers again, and need not ask, counts it with its key.
+// If the call is a known one, on host buffers again, and need not ask, counts it in its schedule.
 RONDO_IN_ENTRY_POINT bool memo_lets_pass(struct RondoHostMemo* memo,
                                          const struct RondoArguments* a) {
   // These two may come from several threads at once, and are never noted.

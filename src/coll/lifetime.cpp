@@ -5,9 +5,9 @@
 #include "base/log.h"
 #include "base/profile.h"
 #include "coll/communicator.h"
-#include "coll/types.h"
+#include "engine/diag/trace.h"
 #include "engine/progress.h"
-#include "engine/trace.h"
+#include "mpi/types.h"
 #include "tuning/file.h"
 
 using rondo::parameters;
@@ -99,7 +99,7 @@ void rondo_close(void) {
   if (parameters.report && (parameters.report_all || rondo_rank_in_job() == 0)) print_report();
   {
     const rondo::engine::Locked locked;
-    rondo::coll::forget_flattened_types();
+    rondo::mpi::forget_flattened_types();
   }
   rondo::engine::shut_down();
 }

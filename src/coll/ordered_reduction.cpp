@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "coll/buffer_view.h"
 #include "cuda/host_combine.h"
+#include "mpi/buffer_view.h"
 
 namespace rondo::coll {
 namespace {
@@ -17,11 +17,11 @@ constexpr uint64_t kMostHeld = 8 << 20;
 OrderedReduction::OrderedReduction(const RondoArguments& arguments,
                                    const RondoCommunicatorInfo& info, Reduction reduction)
     : info_(info),
-      pattern_(traits_of(arguments).pattern),
+      pattern_(mpi::traits_of(arguments).pattern),
       reduction_(reduction),
       op_(arguments.op),
       type_(arguments.receive.type),
-      extent_(static_cast<uint64_t>(info_of(type_).extent)),
+      extent_(static_cast<uint64_t>(mpi::info_of(type_).extent)),
       root_(arguments.root),
       tag_(rondo_next_tag(info_.handle)),
       input_(static_cast<const std::byte*>(
@@ -38,9 +38,9 @@ void OrderedReduction::lay_out(const RondoArguments& arguments) {
     starts_ = {0};
     per_reducer = 0;
     for (int rank = 0; rank < info_.size; ++rank) {
-      const auto count =
-          static_cast<uint64_t>(arguments.send.counts != nullptr ? count_at(arguments.send, rank)
-                                                                 : arguments.receive.count);
+      const auto count = static_cast<uint64_t>(arguments.send.counts != nullptr
+                                                   ? mpi::count_at(arguments.send, rank)
+                                                   : arguments.receive.count);
       starts_.push_back(starts_.back() + count);
       per_reducer = std::max(per_reducer, count);
     }
@@ -162,9 +162,9 @@ void OrderedReduction::keep_own_result() {
   const Range piece = own_piece();
   const Range kept{std::max(piece.begin, block.begin), std::min(piece.end, block.end)};
   if (kept.begin >= kept.end) return;
-  check(rondo_copy_elements(output_ + (kept.begin - block.begin) * extent_,
-                            copy_from(info_.peers - 1) + (kept.begin - piece.begin) * extent_,
-                            kept.bytes(), type_));
+  mpi::check(rondo_copy_elements(output_ + (kept.begin - block.begin) * extent_,
+                                 copy_from(info_.peers - 1) + (kept.begin - piece.begin) * extent_,
+                                 kept.bytes(), type_));
 }
 
 std::byte* OrderedReduction::copy_from(int rank) const {

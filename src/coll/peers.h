@@ -18,6 +18,7 @@ class Group final : public engine::Peers {
 
   // From here on, ranks are indices into `members`, which ascend and include this one.
   void narrow_to(std::vector<int> members);
+  Span<const int> members() const { return members_; }
   int index_of(int mpi_rank) const;
 
   // A rank's word may be combined in more than once, as is harmless for or, min and max.

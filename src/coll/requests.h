@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "coll/glue.h"
-#include "coll/status.h"
+#include "mpi/error_codes.h"
 
 namespace rondo::coll {
 
@@ -12,13 +12,13 @@ class Requests {
  public:
   void send(RondoEnvelope to, const void* data, size_t count, MPI_Datatype type) {
     MPI_Request request = MPI_REQUEST_NULL;
-    check(rondo_send(to, data, count, type, &request));
+    mpi::check(rondo_send(to, data, count, type, &request));
     pending_.push_back(request);
   }
 
   void receive(RondoEnvelope from, void* data, size_t count, MPI_Datatype type) {
     MPI_Request request = MPI_REQUEST_NULL;
-    check(rondo_receive(from, data, count, type, &request));
+    mpi::check(rondo_receive(from, data, count, type, &request));
     pending_.push_back(request);
   }
 
@@ -28,7 +28,7 @@ class Requests {
       int error = MPI_SUCCESS;
       if (!rondo_request_finish(&pending_.back(), &error)) return false;
       pending_.pop_back();
-      check(error);
+      mpi::check(error);
     }
     return true;
   }

@@ -68,7 +68,10 @@ void Context::forget_all() {
 // Datatypes and idle buffers may hold a dead context for a long time.
 void Context::part_from_peers() {
   exports_.emplace(*this, 0);
-  if (resources_) resources_->mappings.keep_none();
+  if (resources_) {
+    resources_->mappings.keep_none();
+    resources_->bounce.drop_idle();
+  }
   clear_backlog();
 }
 
@@ -106,12 +109,12 @@ std::optional<topo::PciAddress> Context::address() const {
 Resources& Context::resources() {
   if (resources_) return *resources_;
   if (driver().missing != nullptr) {
-    throw Declined(Fallback::k_kernels, std::string("the driver lacks ") + driver().missing);
+    throw NeedsFallback(Fallback::k_kernels, std::string("the driver lacks ") + driver().missing);
   }
   const Scope scope(*this);
   if (!witness_.on_device) {
     CUdeviceptr address = 0;
-    RONDO_CUDA_OR_DECLINE(memory, cuMemAlloc, &address, 1);
+    RONDO_CUDA_OR_FALL_BACK(memory, cuMemAlloc, &address, 1);
     witness_ = locate_own(*this, address);
   }
   resources_ = std::make_unique<Resources>(*this);
@@ -123,15 +126,14 @@ Allocation locate_own(Context& context, CUdeviceptr address) {
     return locate(address);
   } catch (const Error& error) {
     Owned<CUdeviceptr>(context, address, driver().cuMemFree);
-    throw Declined(Fallback::k_memory, error.what());
+    throw NeedsFallback(Fallback::k_memory, error.what());
   }
 }
 
 bool Context::idle() {
   if (!IdleChecksAllowed::here()) return false;
   const Scope scope(*this);
-  if (resources_ && !(resources_->launcher.settle() && resources_->legacy_launcher.settle()))
-    return false;
+  if (resources_ && !resources_->launcher.settle()) return false;
   if (may_be_capturing()) return false;
   // An older driver tells only of the blocking streams.
   if (driver().cuCtxRecordEvent == nullptr)

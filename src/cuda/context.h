@@ -28,15 +28,16 @@ class Streams;
 // has sent into a collective on device buffers, and which therefore launches nothing meanwhile.
 class IdleChecksAllowed {
  public:
-  IdleChecksAllowed() { ++depth; }
-  ~IdleChecksAllowed() { --depth; }
+  explicit IdleChecksAllowed(bool are = true) : before_(std::exchange(allowed, allowed || are)) {}
+  ~IdleChecksAllowed() { allowed = before_; }
   IdleChecksAllowed(const IdleChecksAllowed&) = delete;
   IdleChecksAllowed& operator=(const IdleChecksAllowed&) = delete;
 
-  static bool here() { return depth != 0; }
+  static bool here() { return allowed; }
 
  private:
-  static inline thread_local unsigned depth = 0;
+  static inline thread_local bool allowed = false;
+  bool before_;
 };
 
 class Context : public std::enable_shared_from_this<Context> {
@@ -59,10 +60,10 @@ class Context : public std::enable_shared_from_this<Context> {
   std::optional<topo::PciAddress> address() const;
   Exports& exports() { return *exports_; }
   // Whether a kernel may have to wait for the GPU to switch from another rank's context.
-  bool takes_turns() const { return !under_mps_ && exports_->sharers() > 1; }
+  bool is_time_sliced() const { return !under_mps_ && exports_->sharers() > 1; }
 
   Streams& streams() { return *streams_; }
-  // Made on first use; throws Declined.
+  // Made on first use; throws NeedsFallback.
   Resources& resources();
   Resources* resources_if_made() { return resources_.get(); }
 
@@ -98,7 +99,7 @@ class Context : public std::enable_shared_from_this<Context> {
   uint64_t backlog_bytes_ = 0;
 };
 
-// For memory that Rondo has just allocated. If that fails, gives it up and throws Declined.
+// For memory that Rondo has just allocated. If that fails, gives it up and throws NeedsFallback.
 Allocation locate_own(Context& context, CUdeviceptr address);
 
 // Makes a context current, and keeps this thread's driver calls from ruining a graph that the

@@ -118,8 +118,8 @@ inline void check(CUresult result, const char* function) {
 // For set-up calls, whose failure leaves other paths open.
 inline void require(CUresult result, const char* function, Fallback reason) {
   if (result == CUDA_SUCCESS) return;
-  throw Declined(result == CUDA_ERROR_OUT_OF_MEMORY ? Fallback::k_memory : reason,
-                 describe(function, result));
+  throw NeedsFallback(result == CUDA_ERROR_OUT_OF_MEMORY ? Fallback::k_memory : reason,
+                      describe(function, result));
 }
 
 }  // namespace rondo::cuda
@@ -128,7 +128,7 @@ inline void require(CUresult result, const char* function, Fallback reason) {
 #define RONDO_CUDA(function, ...) \
   ::rondo::cuda::check(::rondo::cuda::driver().function(__VA_ARGS__), #function)
 
-// Calls a driver function and throws Declined if it fails.
-#define RONDO_CUDA_OR_DECLINE(reason, function, ...)                               \
+// Calls a driver function and throws NeedsFallback if it fails.
+#define RONDO_CUDA_OR_FALL_BACK(reason, function, ...)                             \
   ::rondo::cuda::require(::rondo::cuda::driver().function(__VA_ARGS__), #function, \
                          ::rondo::Fallback::k_##reason)

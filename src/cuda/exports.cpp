@@ -50,7 +50,7 @@ Ledger::Line Exports::grant(const Allocation& allocation) {
   if (!ledger_) {
     try {
       ledger_ = std::make_unique<Ledger>();
-    } catch (const Declined&) {
+    } catch (const NeedsFallback&) {
       return Region::kForNow;
     }
     for (Ledger::Line line = Ledger::kLines; line-- > 0;) spare_lines_.push_back(line);
@@ -74,16 +74,15 @@ std::optional<CUipcMemHandle> Exports::handle_of(const Allocation& allocation) {
     return handle;
   };
   if (const auto found = handles_.find(allocation.id); found != handles_.end()) {
-    if (!found->second) return {};
     check_cache_hit("an IPC handle", [&] {
       const auto fresh = export_it();
-      return fresh && std::memcmp(&*fresh, &*found->second, sizeof(*fresh)) == 0;
+      return fresh && std::memcmp(&*fresh, &found->second, sizeof(*fresh)) == 0;
     });
     return found->second;
   }
   const auto handle = export_it();
   if (handles_.size() >= kMostHandles) handles_.clear();
-  if (handle) handles_.emplace(allocation.id, handle);
+  if (handle) handles_.emplace(allocation.id, *handle);
   return handle;
 }
 

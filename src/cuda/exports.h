@@ -49,9 +49,6 @@ class Exports {
   // False if the driver will not export the allocation.
   bool describe(const Allocation& allocation, Ledger::Line line, Region& region);
 
-  // For an allocation that a peer has failed to map: it is not exported again.
-  void shun(uint64_t id) { handles_[id].reset(); }
-
   // The limit is shared among the node's processes, but for those known to use other GPUs.
   void note_elsewhere(int processes) { elsewhere_ = std::max(elsewhere_, processes); }
   int sharers() const { return std::max(1, processes_on_node - elsewhere_); }
@@ -84,7 +81,7 @@ class Exports {
 
   std::unique_ptr<Ledger> ledger_;  // made with the first grant
   Grants grants_;                   // by buffer id, as is the next
-  std::unordered_map<uint64_t, std::optional<CUipcMemHandle>> handles_;
+  std::unordered_map<uint64_t, CUipcMemHandle> handles_;
   std::vector<Ledger::Line> spare_lines_;
   std::vector<std::pair<Ledger::Line, uint64_t>> revoked_;  // with their bytes, while still held
   uint64_t granted_bytes_ = 0;

@@ -7,9 +7,9 @@ bool KernelModule::try_to_load() {
   if (!context_.idle()) return false;
   try {
     load();
-  } catch (const Declined& declined) {
-    failure_ = declined.reason();
-    trouble_ = declined.what();
+  } catch (const NeedsFallback& trouble) {
+    failure_ = trouble.reason();
+    trouble_ = trouble.what();
   }
   return true;
 }
@@ -18,12 +18,12 @@ void KernelModule::load() {
   const Scope scope(context_);
   if (!module_) {
     CUmodule module = nullptr;
-    RONDO_CUDA_OR_DECLINE(kernels, cuModuleLoadData, &module, rondo_kernel_image);
+    RONDO_CUDA_OR_FALL_BACK(kernels, cuModuleLoadData, &module, rondo_kernel_image);
     module_ = {context_, module, driver().cuModuleUnload};
   }
   for (size_t kernel = 0; kernel < functions_.size(); ++kernel) {
-    RONDO_CUDA_OR_DECLINE(kernels, cuModuleGetFunction, &functions_[kernel], module_.get(),
-                          name_of(static_cast<Kernel>(kernel)));
+    RONDO_CUDA_OR_FALL_BACK(kernels, cuModuleGetFunction, &functions_[kernel], module_.get(),
+                            name_of(static_cast<Kernel>(kernel)));
   }
   // The context is idle, so this is quick. Until it has been synchronised, the driver takes three
   // times as long to say so of a stream.

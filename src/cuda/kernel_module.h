@@ -19,9 +19,9 @@ class KernelModule {
   // grow from one to the next, and take a small share of the program's time.
   Clock::time_point next_deadline();
 
-  // Throws Declined unless the kernels are loaded.
+  // Throws NeedsFallback unless the kernels are loaded.
   void require() const {
-    if (!loaded_) throw Declined(failure_, trouble_);
+    if (!loaded_) throw NeedsFallback(failure_, trouble_);
   }
   CUfunction function(Kernel kernel) const { return functions_[static_cast<size_t>(kernel)]; }
 

@@ -32,24 +32,23 @@ uint32_t tiles_each(const Batch& batch) {
 
 }  // namespace
 
-Launcher::Launcher(Context& context, const KernelModule& kernels, Stream stream)
+Launcher::Launcher(Context& context, const KernelModule& kernels)
     : context_(context),
       kernels_(kernels),
-      stream_(context.streams().get(stream)),
+      stream_(context.streams().get(Stream::kIndependent)),
       replays_(context) {
   void* host_word = nullptr;
-  RONDO_CUDA_OR_DECLINE(memory, cuMemAllocHost, &host_word, sizeof(Ticket));
+  RONDO_CUDA_OR_FALL_BACK(memory, cuMemAllocHost, &host_word, sizeof(Ticket));
   flag_ = {context, host_word, driver().cuMemFreeHost};
   *flag() = 0;
 
-  CUdeviceptr tally = 0;
-  RONDO_CUDA_OR_DECLINE(memory, cuMemAlloc, &tally, sizeof(kernels::Tally));
-  tally_ = {context, tally, driver().cuMemFree};
+  CUdeviceptr counter = 0;
+  RONDO_CUDA_OR_FALL_BACK(memory, cuMemAlloc, &counter, sizeof(kernels::TicketCounter));
+  counter_ = {context, counter, driver().cuMemFree};
   // A copy, unlike a fill, needs no room beside the program's kernels.
-  const kernels::Tally zero{};
-  CUstream independent = context.streams().get(Stream::kIndependent);
-  RONDO_CUDA_OR_DECLINE(kernels, cuMemcpyHtoDAsync, tally, &zero, sizeof(zero), independent);
-  RONDO_CUDA_OR_DECLINE(kernels, cuStreamSynchronize, independent);
+  const kernels::TicketCounter zero{};
+  RONDO_CUDA_OR_FALL_BACK(kernels, cuMemcpyHtoDAsync, counter, &zero, sizeof(zero), stream_);
+  RONDO_CUDA_OR_FALL_BACK(kernels, cuStreamSynchronize, stream_);
 }
 
 bool Launcher::settle() {
@@ -115,7 +114,6 @@ void Launcher::reshape(const kernels::Cursor& source, const kernels::Cursor& des
 }
 
 Ticket Launcher::submit(Recurs recurs) {
-  recording_ = {};
   const bool reshapes = reshapes_.job_count != 0;
   if (!reshapes && combines_.job_count == 0) return last_ticket_;
   recurs_ = recurs;
@@ -133,16 +131,8 @@ Ticket Launcher::submit(Recurs recurs) {
   return ++last_ticket_;
 }
 
-Ticket Launcher::replay(const Recording& recording) {
-  RONDO_CUDA(cuGraphLaunch, recording.graph, stream_);
-  counters.launches.add();
-  counters.launches_replayed.add();
-  counters.bytes_moved.add(recording.bytes_moved);
-  return ++last_ticket_;
-}
-
 void Launcher::discard() {
-  combines_.job_count = reshapes_.job_count = addresses_used_ = launches_ = 0;
+  combines_.job_count = reshapes_.job_count = addresses_used_ = 0;
   bytes_moved_ = 0;
   recurs_ = Recurs::kMaybe;
 }
@@ -163,7 +153,7 @@ void Launcher::launch_reshapes(Ending ending) {
 
 template <class Batch>
 void Launcher::launch(Kernel kernel, Batch& batch, size_t used_bytes, Ending ending) {
-  batch.completion = {tally_.get(),
+  batch.completion = {counter_.get(),
                       ending == Ending::kTicket ? reinterpret_cast<uint64_t>(flag()) : 0};
   batch.tiles_each = tiles_each(batch);
   void* arguments[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &batch, CU_LAUNCH_PARAM_BUFFER_SIZE,
@@ -183,10 +173,7 @@ void Launcher::launch(Kernel kernel, Batch& batch, size_t used_bytes, Ending end
   if (result != CUDA_SUCCESS) discard();
   check(result, graph != nullptr ? "cuGraphLaunch" : "cuLaunchKernel");
   counters.launches.add();
-  const bool is_all = ++launches_ == 1 && ending == Ending::kTicket;
-  if (graph == nullptr) return;
-  counters.launches_replayed.add();
-  if (is_all) recording_ = {replays_.epoch(), graph, bytes_moved_};
+  if (graph != nullptr) counters.launches_replayed.add();
 }
 
 // A kernel that faults never writes its ticket.

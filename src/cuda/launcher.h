@@ -19,8 +19,8 @@ enum class Recurs : uint8_t { kMaybe, kInAPipeline };
 // All functions but complete() need the context to be current.
 class Launcher {
  public:
-  // Jobs need the kernels to be loaded. Throws Declined.
-  Launcher(Context& context, const KernelModule& kernels, Stream stream);
+  // Jobs need the kernels to be loaded. Throws NeedsFallback.
+  Launcher(Context& context, const KernelModule& kernels);
 
   // `addresses` holds the sources, then the destinations.
   void combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses, unsigned sources,
@@ -28,11 +28,6 @@ class Launcher {
   void reshape(const kernels::Cursor& source, const kernels::Cursor& destination, uint64_t bytes);
   // Launches what was gathered; later jobs run after it.
   Ticket submit(Recurs recurs = Recurs::kMaybe);
-  // Of the last submit(), if that came to one graph.
-  const Recording& recording() const { return recording_; }
-  bool can_replay(const Recording& recording) const { return recording.epoch == replays_.epoch(); }
-  // In place of gathering the same jobs and submitting them.
-  Ticket replay(const Recording& recording);
   // Forgets what was gathered, so that a call that has failed leaves no job to the next.
   void discard();
 
@@ -68,15 +63,13 @@ class Launcher {
   const KernelModule& kernels_;
   CUstream stream_;
   Replays replays_;
-  Owned<CUdeviceptr> tally_;
+  Owned<CUdeviceptr> counter_;
   Owned<void*> flag_;
   unsigned idle_polls_ = 0;
   Ticket last_ticket_ = 0;
-  Recording recording_;
 
   // Since the last submit().
   Recurs recurs_ = Recurs::kMaybe;
-  unsigned launches_ = 0;
   uint64_t bytes_moved_ = 0;
   Kernel combine_kernel_ = Kernel::kNone;
   unsigned addresses_used_ = 0;

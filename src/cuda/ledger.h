@@ -17,7 +17,7 @@ class Ledger {
   using Line = uint64_t;
   static constexpr Line kLines = 1024;
 
-  // Both throw Declined.
+  // Both throw NeedsFallback.
   Ledger() : segment_(sizeof(Page)) {}
   explicit Ledger(const net::SegmentAddress& address) : segment_(address, sizeof(Page)) {}
 

@@ -73,10 +73,12 @@ void Mappings::require_room_to_close(const Region& region) {
   const bool may_outlast_call = region.line != Region::kForNow &&
                                 context_.backlog_bytes() <= context_.exports().share_of_limit();
   if (!may_outlast_call && !context_.clear_backlog())
-    throw Unmappable("the GPU is too busy for a mapping to be closed", false);
+    throw Unmappable("the GPU is too busy for a mapping to be closed");
 }
 
 CUdeviceptr Mappings::map(const Region& region) {
+  if (refused_.count({region.owner, region.id}) != 0)
+    throw Unmappable("another library is in the way");
   CUdeviceptr address = 0;
   const auto try_open = [&] {
     return driver().cuIpcOpenMemHandle(&address, region.handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
@@ -95,9 +97,10 @@ CUdeviceptr Mappings::map(const Region& region) {
   }
   if (result == CUDA_SUCCESS) return address;
   const std::string trouble = describe("cuIpcOpenMemHandle", result);
+  if (result != CUDA_ERROR_ALREADY_MAPPED) throw NeedsFallback(Fallback::k_ipc, trouble);
   // If Rondo has closed its own, another library still maps what the owner had at that address.
-  if (result == CUDA_ERROR_ALREADY_MAPPED) throw Unmappable(trouble, all_closed);
-  throw Declined(Fallback::k_ipc, trouble);
+  if (all_closed) refused_[{region.owner, region.id}] = Clock::now();
+  throw Unmappable(trouble);
 }
 
 bool Mappings::may_keep(Mapped& mapped, const Region& region) {
@@ -107,7 +110,7 @@ bool Mappings::may_keep(Mapped& mapped, const Region& region) {
   }
   try {
     return mapped.hold(ledger_at(region.ledger), region);
-  } catch (const Declined&) {
+  } catch (const NeedsFallback&) {
     return false;
   }
 }
@@ -146,12 +149,16 @@ void Mappings::trim() {
 }
 
 void Mappings::sweep(Clock::time_point now) {
+  const std::chrono::seconds timeout(parameters.mapping_timeout);
+  for (auto next = refused_.begin(); next != refused_.end();) {
+    next = now - next->second >= timeout ? refused_.erase(next) : std::next(next);
+  }
   trim();
   // What cannot be closed for now may as well stay of use.
   if (context_.has_backlog()) return;
   stop_keeping_if([&](Entry& entry) {
     if (std::exchange(entry.kept->used_, false) || entry.kept.use_count() > 1) entry.last_use = now;
-    return now - entry.last_use >= std::chrono::seconds(parameters.mapping_timeout);
+    return now - entry.last_use >= timeout;
   });
   forget_unused_ledgers();
 }

@@ -9,15 +9,9 @@
 namespace rondo::cuda {
 
 // This allocation cannot be mapped here, though others of its owner's can.
-class Unmappable : public Declined {
+class Unmappable : public NeedsFallback {
  public:
-  Unmappable(const std::string& detail, bool lasting)
-      : Declined(Fallback::k_busy, detail), lasting_(lasting) {}
-  // Whether a later call would fail too.
-  bool lasting() const { return lasting_; }
-
- private:
-  bool lasting_;
+  explicit Unmappable(const std::string& detail) : NeedsFallback(Fallback::k_busy, detail) {}
 };
 
 class Mapped {
@@ -55,7 +49,7 @@ class Mappings {
  public:
   explicit Mappings(Context& context) : context_(context) {}
 
-  // Needs the context to be current. Throws Unmappable or Declined.
+  // Needs the context to be current. Throws Unmappable or NeedsFallback.
   Mapping open(const Region& region);
   // Stops keeping those whose owners have revoked them. It is quick if there are none.
   void trim();
@@ -90,6 +84,8 @@ class Mappings {
   Context& context_;
   Entries entries_;
   std::vector<KnownLedger> ledgers_;
+  // By owner and id: what could not be opened lately. Trying again would drop all other mappings.
+  std::map<std::pair<uint64_t, uint64_t>, Clock::time_point> refused_;
 };
 
 }  // namespace rondo::cuda

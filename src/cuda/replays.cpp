@@ -40,9 +40,7 @@ void Replays::make_room() {
   for (auto next = entries_.begin(); next != entries_.end();) {
     next = next->second.graph ? std::next(next) : entries_.erase(next);
   }
-  if (entries_.size() <= kMostReplays / 2) return;
-  entries_.clear();
-  epoch_ = ++last_epoch_;
+  if (entries_.size() > kMostReplays / 2) entries_.clear();
 }
 
 Owned<CUgraphExec> Replays::instantiate(const Launch& launch) const {

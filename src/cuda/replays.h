@@ -17,17 +17,6 @@ struct Launch {
   void** extra;  // the arguments, as the driver takes them
 };
 
-// What it takes to repeat a launch without gathering its jobs again.
-struct Recording {
-  uint64_t epoch = 0;  // none, at first
-  CUgraphExec graph = nullptr;
-  uint64_t bytes_moved = 0;
-
-  bool operator==(const Recording& other) const {
-    return graph == other.graph && bytes_moved == other.bytes_moved;
-  }
-};
-
 class Replays {
  public:
   explicit Replays(Context& context) : context_(context) {}
@@ -35,9 +24,6 @@ class Replays {
   // Null while the launch has been too rare to repay a graph, or if the driver will not make one.
   // Needs the context to be current.
   CUgraphExec graph_of(const Launch& launch);
-
-  // Graphs stay valid while this stays the same. No two objects ever have the same one.
-  uint64_t epoch() const { return epoch_; }
 
  private:
   struct Entry {
@@ -51,10 +37,7 @@ class Replays {
   void make_room();
   Owned<CUgraphExec> instantiate(const Launch& launch) const;
 
-  static inline uint64_t last_epoch_ = 0;
-
   Context& context_;
-  uint64_t epoch_ = ++last_epoch_;
   std::unordered_map<uint64_t, Entry> entries_;  // by digest
 };
 

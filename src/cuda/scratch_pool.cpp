@@ -67,8 +67,8 @@ ScratchPool::Lease ScratchPool::lend(uint64_t wanted, uint64_t least) {
     out_of_memory = true;
   }
   if (largest_gap.second >= small) return take(*roomiest, largest_gap.first, largest_gap.second);
-  throw Declined(out_of_memory ? Fallback::k_memory : Fallback::k_limit,
-                 "no room for " + std::to_string(small) + " bytes of scratch");
+  throw NeedsFallback(out_of_memory ? Fallback::k_memory : Fallback::k_limit,
+                      "no room for " + std::to_string(small) + " bytes of scratch");
 }
 
 uint64_t ScratchPool::lent_bytes() const {

@@ -1,6 +1,6 @@
 // Device memory that peers can map, lent to calls or to datatypes. It grows on demand up to a
 // limit. Nobody waits for another's share, since calls on two communicators may start in opposite
-// orders. So the last eighth is lent in small pieces, and a call that finds those gone is declined.
+// orders. So the last eighth is lent in small pieces, and a call that finds those gone falls back.
 #pragma once
 
 #include <list>
@@ -45,7 +45,7 @@ class ScratchPool {
 
   ScratchPool(Context& context, uint64_t limit) : context_(context), limit_(limit) {}
 
-  // Between `least` and `wanted` bytes, rounded up to kGrain. Throws Declined.
+  // Between `least` and `wanted` bytes, rounded up to kGrain. Throws NeedsFallback.
   Lease lend(uint64_t wanted, uint64_t least);
 
  private:

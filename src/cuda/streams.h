@@ -10,13 +10,11 @@ namespace rondo::cuda {
 
 enum class Stream : uint8_t {
   kIndependent,  // waits for nothing of the program's
-  // Blocking streams, whose work waits for what is queued on the legacy stream and nothing else.
-  kAfterLegacy,
-  kFences,
+  kAfterLegacy,  // a blocking stream, whose work waits for the legacy stream's and nothing else
   kEnd
 };
 
-// All need the context to be current, and throw Declined.
+// All need the context to be current, and throw NeedsFallback.
 class Streams {
  public:
   explicit Streams(Context& context) : context_(context) {}
@@ -30,9 +28,9 @@ class Streams {
     const unsigned flags =
         kind == Stream::kIndependent ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT;
     // Peers wait for Rondo's work, so it goes ahead of the program's own.
-    RONDO_CUDA_OR_DECLINE(kernels, cuCtxGetStreamPriorityRange, &least_priority,
-                          &greatest_priority);
-    RONDO_CUDA_OR_DECLINE(kernels, cuStreamCreateWithPriority, &made, flags, greatest_priority);
+    RONDO_CUDA_OR_FALL_BACK(kernels, cuCtxGetStreamPriorityRange, &least_priority,
+                            &greatest_priority);
+    RONDO_CUDA_OR_FALL_BACK(kernels, cuStreamCreateWithPriority, &made, flags, greatest_priority);
     stream = {context_, made, driver().cuStreamDestroy};
     return made;
   }
@@ -40,7 +38,7 @@ class Streams {
   Owned<CUevent> take_event() {
     if (spare_events_.empty()) {
       CUevent event = nullptr;
-      RONDO_CUDA_OR_DECLINE(kernels, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
+      RONDO_CUDA_OR_FALL_BACK(kernels, cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
       return {context_, event, driver().cuEventDestroy};
     }
     Owned<CUevent> event = std::move(spare_events_.back());

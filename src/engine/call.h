@@ -1,6 +1,8 @@
 // A collective call as the engine sees it, and the little that the engine needs from MPI.
 #pragma once
 
+#include <cuda.h>
+
 #include <array>
 #include <memory>
 #include <vector>
@@ -9,7 +11,7 @@
 #include "base/error.h"
 #include "base/reduction.h"
 #include "base/span.h"
-#include "engine/datatype.h"
+#include "engine/memory/datatype.h"
 #include "engine/signature.h"
 #include "plan/shape.h"
 
@@ -33,12 +35,16 @@ struct Call {
   Signature signature;
   // False if the ranks need not meet, since each can tell that kernels are out of the question.
   bool negotiable = true;
-  Fallback obstacle = Fallback::kNone;  // to kernels, in the arguments that all ranks share
+  Fallback fallback = Fallback::kNone;  // if the arguments that all ranks share rule kernels out
   // In reproducible mode: not even on host buffers may Open MPI choose the order.
   bool ordered = false;
+  // It stands outside the order of the communicator's other nonblocking calls.
+  bool out_of_order = false;
   // Set instead of the blocks when the buffers are already known to be on the host.
   bool on_host = false;
   bool in_place = false;
+  // The work that is queued on it when the call is made finishes first.
+  CUstream stream = CU_STREAM_LEGACY;
   std::vector<Block> inputs;
   std::vector<Block> outputs;
   // Where the single input of a neighbourhood collective goes.
@@ -46,10 +52,15 @@ struct Call {
   std::array<uint64_t, kSides> image_bytes{};
 
   const CollectiveTraits& traits() const { return traits_of(signature.collective); }
+  bool blocking() const { return signature.form == Form::kBlocking; }
+  bool persistent() const { return signature.form == Form::kPersistent; }
   uint64_t largest_buffer() const {
     return std::max(image_bytes[kSendSide], image_bytes[kReceiveSide]);
   }
 };
+
+// Only a thread that the program sent into MPI may call Open MPI.
+enum class Caller : uint8_t { kProgram, kProgressThread };
 
 // For each side, its blocks packed one after another in host memory; null if it is not staged.
 using Images = std::array<std::byte*, kSides>;
@@ -79,6 +90,7 @@ class Peers {
   // Sends `mine` to each of `ranks`, and receives at most `row` words from each into `theirs`.
   virtual void start_swap(Span<const int> ranks, Span<const uint64_t> mine, uint64_t* theirs,
                           size_t row) = 0;
+  // True when no exchange is under way.
   virtual bool test() = 0;
 
   // These may come at any time. The second returns the sender of one that has arrived, or -1.

@@ -1,322 +1,172 @@
-// An operation's course as a whole, and its two ends: on kernels and with Open MPI.
 #include "engine/operation.h"
 
-#include "base/counters.h"
-#include "base/log.h"
-#include "engine/library.h"
-#include "engine/lock.h"
-#include "engine/tally.h"
+#include "cuda/resources.h"
+#include "engine/diag/statistics.h"
+#include "engine/memory/upkeep.h"
+#include "engine/progress.h"
 
 namespace rondo::engine {
-namespace {
 
-// The report tells the program's own GPU work from the transfer, and so must see it end.
-bool may_launch_behind_program() { return !parameters.report && !parameters.wait_blocking_streams; }
-
-bool may_put_off_fence(const Team& team) {
-  return team.tends_to_launch_alone() && may_launch_behind_program();
-}
-
-}  // namespace
-
-void Operation::begin(Communicator& communicator, bool takes_turn) {
-  communicator_ = &communicator;
-  phase_ = Phase::kAdmit;
-  takes_turn_ = awaits_admission_ = takes_turn;
-  if (takes_turn) turn_ = communicator.turns.take();
-  trace_.begin(call_, Stage::kAwaitRanks);
-  find_buffers();
-  unfenced_ = on_device() && !persistent();
-  const bool blocking = call_.signature.form == Form::kBlocking;
-  if (blocking && communicator.too_small_to_ask(call_.signature) && may_launch_behind_program())
-    return;
-  const bool brief = blocking || is_small();
-  if (!brief || !communicator.team || !may_put_off_fence(*communicator.team)) fence();
-}
-
-void Operation::find_buffers() {
+Operation::Operation(Call call, Communicator& communicator, Previous& previous,
+                     const Backends& backends)
+    : state_{std::move(call), communicator, previous}, backends_(backends), admission_(state_) {
+  state_.trace.begin(state_.call, Phase::kAwaitRanks);
   try {
-    residency_.survey(call_);
+    state_.residency = backends.locate(state_.call);
   } catch (const std::exception& error) {
-    note_error(error);
+    state_.note(error);
   }
+  if (!state_.call.persistent()) state_.mark_stream();
+}
+
+void Operation::run() {
+  const Watched watched(*this);
+  const cuda::IdleChecksAllowed allowed(state_.on_device());
+  load_kernels();
+  wait_until([&] { return advance(Caller::kProgram); }, [&] { return waits_in_library(); });
+  if (state_.on_device()) do_upkeep();
+}
+
+// The upkeep comes first, before the call's own kernels make the context busy.
+void Operation::run_in_background() {
+  const cuda::IdleChecksAllowed allowed(state_.on_device());
+  load_kernels();
+  if (state_.on_device()) do_upkeep();
+  leave_to_progress(*this);
 }
 
 void Operation::restart() {
+  const bool is_initialising = is_left_to_progress(*this);
   start_is_due_ = true;
-  unfenced_ = on_device();
-  if (phase_ == Phase::kRest) start_request();
-  if (phase_ != Phase::kRepost || uses_network(algorithm_) || !is_small() ||
-      !may_put_off_fence(*team_)) {
-    fence();
-  }
-}
-
-// A request whose initialisation has failed keeps that error.
-void Operation::start_request() {
-  start_is_due_ = false;
-  if (!initialised_ || left_to_caller_) return;
-  error_ = init_error_;
-  watch_ = {};
-  trace_.begin(call_, Stage::kAwaitStream);
-  const bool on_kernels = algorithm_ != Algorithm::kAuto;
-  phase_ = on_kernels ? Phase::kRepost : Phase::kStartPrevious;
-  if (on_kernels) sequence_ = team_->channel().reserve();
-}
-
-void Operation::fence() {
-  try {
-    if (std::exchange(unfenced_, false)) queued_work_.mark(*residency_.context());
-  } catch (const std::exception& error) {
-    note_error(error);
-  }
+  state_.mark_stream();
+  if (!is_initialising) run_in_background();
 }
 
 bool Operation::advance(Caller caller) {
-  try {
-    while (phase_ != Phase::kRest) {
-      if (!step(caller)) return false;
-    }
-  } catch (const std::exception& error) {
-    fail(error);
-  }
-  if (phase_ != Phase::kRest) return false;
-  trace_.end();
-  if (!start_is_due_) return true;
-  start_request();
-  return advance(caller);
-}
-
-void Operation::trace_phase() {
-  switch (phase_) {
-    case Phase::kPost:
-    case Phase::kRepost:
-    case Phase::kStartPrevious: return trace_.enter(Stage::kAwaitStream);
-    case Phase::kAdmit:
-    case Phase::kFound:
-    case Phase::kAgree:
-    case Phase::kCross:
-    case Phase::kAwaitReposts: return trace_.enter(Stage::kAwaitRanks);
-    case Phase::kProbe:
-    case Phase::kAwaitLaunchers: return trace_.enter(Stage::kPlan);
-    case Phase::kStartRun:
-    case Phase::kRun:
-    case Phase::kDrain: return trace_.enter(Stage::kTransfer);
-    case Phase::kDelegate:
-    case Phase::kAwaitPrevious:
-    case Phase::kRest: return;
-  }
-}
-
-bool Operation::step(Caller caller) {
-  const bool in_mpi = caller == Caller::kProgram;
-  switch (phase_) {
-    case Phase::kAdmit: return admit(caller);
-    case Phase::kFound: return in_mpi && found();
-    case Phase::kPost: return post();
-    case Phase::kAgree: return agree();
-    case Phase::kProbe: return probe();
-    case Phase::kAwaitLaunchers: return await_launchers();
-    case Phase::kCross: return in_mpi && cross();
-    case Phase::kRepost: return repost();
-    case Phase::kAwaitReposts: return await_reposts();
-    case Phase::kStartRun: return start_run();
-    case Phase::kRun: return run();
-    case Phase::kDrain: return drain();
-    case Phase::kDelegate: return in_mpi && delegate();
-    case Phase::kStartPrevious: return in_mpi && start_previous();
-    case Phase::kAwaitPrevious: return in_mpi && await_previous();
-    case Phase::kRest: break;
-  }
-  return false;
-}
-
-Operation::~Operation() {
-  probe_.release();
-  executor_.release();
-  staging_.release();
-}
-
-// The GPU is done with such a call before a sleeping thread has woken.
-bool Operation::is_small() const {
-  constexpr uint64_t kLargeBytes = uint64_t{1} << 20;
-  return call_.largest_buffer() < kLargeBytes;
-}
-
-bool Operation::needs_driving() const {
-  if (team_ == nullptr || phase_ >= Phase::kDelegate || !on_device() || is_small()) return false;
-  return !posted_ || !team_->is_whole() || uses_network(algorithm_) || team_->tends_to_launch() ||
-         offer_.has_scratch();
-}
-
-void Operation::watch(Clock::time_point now) {
-  const bool meeting = phase_ == Phase::kPost || phase_ == Phase::kAgree ||
-                       phase_ == Phase::kRepost || phase_ == Phase::kAwaitReposts;
-  watch_.look({*communicator_, call_.signature, meeting ? team_ : nullptr, sequence_,
-               queued_work_.pending(), phase_ >= Phase::kDelegate},
-              now);
-}
-
-// In place of a message, it posts its error.
-bool Operation::repost() {
-  if (!team_->channel().can_post(sequence_) || !queued_work_finished()) return false;
-  team_->channel().post(sequence_, {}, static_cast<uint64_t>(error_));
-  posted_ = true;
-  return enter(Phase::kAwaitReposts);
-}
-
-bool Operation::await_reposts() {
-  if (!team_->channel().all_posted(sequence_)) return false;
-  for (int rank = 0; rank < team_->size(); ++rank) {
-    const uint64_t error = team_->channel().edition(rank, sequence_);
-    if (error != 0)
-      throw Error(error_kind_of(error), team_->name_of(rank) + " cannot make the call");
-  }
-  return enter(Phase::kStartRun);
-}
-
-bool Operation::start_run() {
-  // Its later stages might be launched behind work that the program queues after the call.
-  if (through_scratch_) fence();
-  if (!queued_work_finished()) return false;
-  if (error_ != ErrorKind::kNone) throw Error(error_, "its buffers are not ready");
-  executor_.rewind(std::exchange(unfenced_, false));
-  return enter(Phase::kRun);
-}
-
-bool Operation::run() {
-  if (!executor_.advance(*team_, sequence_)) return false;
-  leave_channel();
-  tally_kernel_call(call_, algorithm_, through_scratch_, trace_);
-  return enter(Phase::kRest);
-}
-
-// The call must not end while peers' kernels may still write to its buffers or its scratch.
-bool Operation::drain() {
-  for (int rank = 0; rank < team_->size(); ++rank) {
-    if (!team_->channel().has_posted(rank, sequence_) ||
-        team_->channel().tick(rank, sequence_) < plan::kFinished) {
-      return false;
+  while (step_ != nullptr || start_is_due_) {
+    try {
+      if (step_ == nullptr) {
+        begin_start();
+      } else if (!(this->*step_)(caller)) {
+        return false;
+      }
+    } catch (const std::exception& error) {
+      fail(error);
     }
   }
-  leave_channel();
-  return enter(Phase::kRest);
-}
-
-bool Operation::fall_back(Fallback reason) {
-  leave_channel();
-  executor_.release();
-  offer_.release();
-  algorithm_ = Algorithm::kAuto;
-  fallback_ = reason;
-  return enter(Phase::kDelegate);
-}
-
-bool Operation::delegate() {
-  if (!has_turn()) return false;
-  if (error_ != ErrorKind::kNone) throw Error(error_, "its buffers cannot be staged");
-  if (!on_device() && call_.signature.form != Form::kNonblocking && !call_.ordered) {
-    if (fallback_ == Fallback::kNone) counters.calls_host.add();
-    if (fallback_ != Fallback::kNone && !persistent()) tally_staged_call(call_, fallback_, trace_);
-    if (persistent()) previous_.prepare({});
-    left_to_caller_ = true;
-    pass_turn();
-    return enter(Phase::kRest);
-  }
-  previous_.prepare(staging_.reserve());
-  if (!persistent()) return enter(Phase::kStartPrevious);
-  initialised_ = true;
-  pass_turn();
-  return enter(Phase::kRest);
-}
-
-bool Operation::copy_inputs_to_host() {
-  if (unfenced_ && call_.signature.form == Form::kBlocking && staging_.start_fetch())
-    unfenced_ = false;
-  if (staging_.fetching()) return staging_.fetched();
-  fence();
-  if (!queued_work_finished()) return false;
-  if (error_ != ErrorKind::kNone) throw Error(error_, "its buffers are not ready");
-  trace_.enter(Stage::kThroughHost);
-  staging_.copy_in();
   return true;
 }
 
-bool Operation::start_previous() {
-  if (!copy_inputs_to_host()) return false;
-  trace_.enter(Stage::kThroughHost);
-  {
-    const Unlocked unlocked(call_.signature.form == Form::kBlocking);
-    previous_.start();
+bool Operation::go_to(Step step) {
+  step_ = step;
+  if (step != nullptr) return true;
+  state_.slot.reset();
+  state_.trace.end();
+  return true;
+}
+
+bool Operation::admit(Caller /*caller*/) {
+  if (!admission_.advance()) return false;
+  negotiation_.emplace(state_, admission_, backends_);
+  return go_to(&Operation::negotiate);
+}
+
+bool Operation::negotiate(Caller caller) {
+  std::optional<Decision> decision = negotiation_->advance(caller);
+  if (!decision) return false;
+  decision_.emplace(std::move(*decision));
+  negotiation_.reset();
+  const bool rests = state_.call.persistent() || decision_->passes_through;
+  if (rests || decision_->team) admission_.settle();
+  // The starts of such a request pass Rondo by, so one that peers stage is not counted here.
+  if (decision_->passes_through &&
+      (state_.call.blocking() || decision_->path.fallback == Fallback::kNone))
+    count_call(state_, decision_->path);
+  initialisation_error_ = state_.error;
+  return go_to(rests ? nullptr : &Operation::await_buffers);
+}
+
+void Operation::begin_start() {
+  start_is_due_ = false;
+  if (!decision_ || decision_->passes_through) return;
+  state_.error = initialisation_error_;
+  state_.trace.begin(state_.call, Phase::kAwaitStream);
+  watchdog_ = {};
+  if (decision_->team) state_.slot.emplace(decision_->team);
+  go_to(&Operation::await_buffers);
+}
+
+// No back end touches a buffer before the work on the call's stream has finished: on this rank
+// and, if kernels serve the call, on every rank of the node.
+bool Operation::await_buffers(Caller /*caller*/) {
+  std::optional<Slot>& slot = state_.slot;
+  if (slot && !slot->is_posted() && !slot->try_post({}, false)) return false;
+  if (!slot || !slot->is_ready()) {
+    state_.trace.enter(Phase::kAwaitStream);
+    if (!state_.stream_is_ready()) return false;
   }
-  pass_turn();
-  return enter(Phase::kAwaitPrevious);
-}
-
-bool Operation::await_previous() {
-  if (!previous_.test()) return false;
-  staging_.copy_out();
-  if (fallback_ == Fallback::kNone) {
-    counters.calls_host.add();
-  } else {
-    tally_staged_call(call_, fallback_, trace_);
+  if (state_.error != ErrorKind::kNone) throw Error(state_.error, "it cannot be made here");
+  if (slot && !slot->meet_when_ready()) {
+    state_.trace.enter(Phase::kAwaitRanks);
+    return false;
   }
-  if (on_device()) refuse_if_strict(fallback_);
-  return enter(Phase::kRest);
+  state_.trace.enter(slot ? Phase::kTransfer : Phase::kThroughHost);
+  decision_->executor->start();
+  return go_to(&Operation::execute);
 }
 
-// Trouble before the ranks have met is kept until they do, so that all of them fail together.
-void Operation::note_error(const std::exception& error) {
-  error_ = report_error(call_.traits().name, error);
+bool Operation::execute(Caller caller) {
+  Executor& executor = *decision_->executor;
+  const bool done = executor.advance(caller);
+  // A staged call keeps its place in the order until Open MPI has it.
+  if (done || executor.is_with_library()) admission_.settle();
+  if (!done) return false;
+  count_call(state_, decision_->path);
+  return go_to(nullptr);
 }
 
-bool Operation::queued_work_finished() {
-  try {
-    return error_ != ErrorKind::kNone || queued_work_.finished();
-  } catch (const std::exception& error) {
-    note_error(error);
-    return true;
-  }
-}
-
+// Until the ranks have decided, an error reaches them all and nothing is under way.
 void Operation::fail(const std::exception& error) {
-  if (error_ == ErrorKind::kNone) note_error(error);
-  unfenced_ = false;
-  if (strands_peers(error)) {
-    say("ending the job, since the other ranks of a staged call cannot be told, and would wait");
-    library.abort();
+  state_.note(error);
+  negotiation_.reset();
+  admission_.settle();
+  if (decision_ && decision_->executor) decision_->executor->abandon(error);
+  const bool peers_may_run = decision_ && state_.slot;
+  if (peers_may_run) state_.slot->fail(state_.error);
+  go_to(peers_may_run ? &Operation::drain : nullptr);
+}
+
+// The call must not end while peers' kernels may still write to its buffers or its scratch.
+bool Operation::drain(Caller /*caller*/) { return state_.slot->all_ended() && go_to(nullptr); }
+
+void Operation::load_kernels() {
+  if (state_.residency.context() == nullptr) return;
+  try {
+    cuda::KernelModule& kernels = state_.residency.context()->resources().kernels;
+    if (kernels.loaded()) return;
+    if (state_.call.blocking()) wait_until([&] { return state_.stream_is_ready(); });
+    if (kernels.try_to_load()) return;
+    const Clock::time_point deadline = kernels.next_deadline();
+    wait_until([&] { return Clock::now() >= deadline || kernels.try_to_load(); });
+  } catch (const NeedsFallback&) {
+    // Whatever needs the context's resources meets this again, and tells the peers.
   }
-  // Until the ranks have agreed, an error reaches them all and nothing is under way.
-  const bool running =
-      std::exchange(committed_, false) || (phase_ >= Phase::kRepost && phase_ <= Phase::kRun);
-  if (running) executor_.abandon(*team_, sequence_);
-  if (posted_) team_->channel().set_tick(sequence_, kFailedTick + static_cast<uint64_t>(error_));
-  if (!running) leave_channel();
-  if (key_ != nullptr) std::exchange(key_, nullptr)->withdraw();
-  pass_admission();
-  pass_turn();
-  phase_ = posted_ ? Phase::kDrain : Phase::kRest;
 }
 
-// To take part without its data would give them a wrong result. Open MPI's own errors are left to
-// Open MPI.
-bool Operation::strands_peers(const std::exception& error) const {
-  const auto* own = dynamic_cast<const Error*>(&error);
-  const bool alone = communicator_->size == 1 && communicator_->obstacle == Fallback::kNone;
-  return (phase_ == Phase::kDelegate || phase_ == Phase::kStartPrevious) && !alone &&
-         (own == nullptr || own->kind() != ErrorKind::kLibrary);
+bool Operation::waits_in_library() const {
+  if (negotiation_) return negotiation_->waits_in_library();
+  return step_ == &Operation::execute && decision_->executor->is_with_library();
 }
 
-void Operation::leave_channel() {
-  if (std::exchange(posted_, false)) team_->channel().retire(sequence_);
+bool Operation::needs_driving() const {
+  // The GPU is done with a smaller call before a sleeping thread has woken.
+  constexpr uint64_t kLargeBytes = uint64_t{1} << 20;
+  return state_.slot && state_.on_device() && state_.call.largest_buffer() >= kLargeBytes;
 }
 
-void Operation::pass_admission() {
-  if (std::exchange(awaits_admission_, false)) communicator_->turns.admit();
-}
-
-void Operation::pass_turn() {
-  if (std::exchange(takes_turn_, false)) communicator_->turns.settle();
+void Operation::watch(Clock::time_point now) {
+  const bool is_staged = decision_ && !decision_->team;
+  watchdog_.look({state_, !state_.stream_is_ready(), is_staged}, now);
 }
 
 }  // namespace rondo::engine

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/network.h"
+#include "engine/memory/upkeep.h"
+#include "engine/operation.h"
 #include "engine/progress_thread.h"
-#include "engine/upkeep.h"
+#include "engine/transport/network.h"
 
 namespace rondo::engine {
 namespace {
@@ -18,7 +19,8 @@ struct Background {
   std::atomic<Clock::time_point> next_chores{};
   std::atomic<bool> program_polled{false};
   bool saw_device = false;
-  unsigned pauses = 0;
+  // Set while operations are being advanced, which may enter Open MPI's loop and so come back here.
+  bool advancing = false;
   bool enlisted = false;
   std::unique_ptr<ProgressThread> thread;
 };
@@ -26,7 +28,7 @@ struct Background {
 // Never destroyed: MPI_Finalize may run from an exit handler, and a forked child has no thread.
 Background& background = *new Background;
 
-// Due whenever an operation comes or goes. A device leaves mappings and UCX to be looked after.
+// Due whenever an operation comes or goes. A device leaves exports and UCX to be looked after.
 void note_operations() {
   background.count.store(background.operations.size(), std::memory_order_relaxed);
   progress_is_wanted.store(
@@ -34,9 +36,14 @@ void note_operations() {
       std::memory_order_relaxed);
 }
 
+void add_to(std::vector<Operation*>& operations, Operation& operation) {
+  operations.push_back(&operation);
+  background.saw_device |= operation.state().on_device();
+  note_operations();
+}
+
 int advance_all() {
-  if (background.pauses != 0) return 0;
-  const ProgressPaused paused;
+  if (std::exchange(background.advancing, true)) return 0;
   std::vector<Operation*>& operations = background.operations;
   int completed = 0;
   // By index: Open MPI may start another from inside one of these.
@@ -48,9 +55,10 @@ int advance_all() {
     }
     operations.erase(operations.begin() + static_cast<ptrdiff_t>(i));
     note_operations();
-    operation.previous().complete(operation.error());
+    operation.state().previous.complete(operation.state().error);
     ++completed;
   }
+  background.advancing = false;
   return completed;
 }
 
@@ -60,8 +68,9 @@ void watch_operations(Clock::time_point now) {
   for (const auto* operations : {&background.operations, &background.blocking}) {
     for (size_t i = 0; i < operations->size(); ++i) {
       Operation& operation = *(*operations)[i];
-      if (std::count(watched.begin(), watched.end(), operation.communicator()) != 0) continue;
-      watched.push_back(operation.communicator());
+      const Communicator* const communicator = &operation.state().communicator;
+      if (std::count(watched.begin(), watched.end(), communicator) != 0) continue;
+      watched.push_back(communicator);
       operation.watch(now);
     }
   }
@@ -72,11 +81,11 @@ void do_chores_if_due() {
   // Relaxed: a hint.
   if (now < background.next_chores.load(std::memory_order_relaxed)) return;
   const std::unique_lock lock(engine_mutex, std::try_to_lock);
-  if (!lock || background.pauses != 0) return;
-  const ProgressPaused paused;
-  background.next_chores.store(now + Watch::kPeriod, std::memory_order_relaxed);
+  if (!lock || std::exchange(background.advancing, true)) return;
+  background.next_chores.store(now + Watchdog::kPeriod, std::memory_order_relaxed);
   sweep_exports_if_due(now);
   watch_operations(now);
+  background.advancing = false;
 }
 
 // Returns whether there is more for the thread to do.
@@ -96,59 +105,38 @@ bool drive_from_thread() {
 
 }  // namespace
 
-ProgressPaused::ProgressPaused() { ++background.pauses; }
-ProgressPaused::~ProgressPaused() { --background.pauses; }
-
 void enlist() {
   if (!std::exchange(background.enlisted, true)) library.enlist();
 }
 
-void run_blocking(Communicator& communicator, Operation& operation) {
-  operation.begin(communicator, false);
-  std::vector<Operation*>& blocking = background.blocking;
-  blocking.push_back(&operation);
-  background.saw_device |= operation.on_device();
-  note_operations();
-  std::optional<cuda::IdleChecksAllowed> allowed;
-  if (operation.on_device()) {
-    enlist();
-    allowed.emplace();
-    load_kernels(*operation.context(), [&] { return operation.default_stream_finished(); });
-  }
-  wait_until([&] { return operation.advance(Caller::kProgram); },
-             [&] { return operation.waits_in_library(); });
-  blocking.erase(std::find(blocking.begin(), blocking.end(), &operation));
-  note_operations();
-  if (operation.on_device()) do_upkeep();
+Watched::Watched(Operation& operation) : operation_(operation) {
+  add_to(background.blocking, operation);
+  if (background.saw_device) enlist();
 }
 
-void run_in_background(Operation& operation) {
-  enlist();
-  std::vector<Operation*>& operations = background.operations;
-  // A request may be started before its initialisation is over.
-  if (std::count(operations.begin(), operations.end(), &operation) != 0) return;
-  std::optional<cuda::IdleChecksAllowed> allowed;
-  if (operation.on_device()) {
-    allowed.emplace();
-    // Before the call's own kernels make the context busy.
-    load_kernels(*operation.context(), [] { return true; });
-    do_upkeep();
-  }
-  operations.push_back(&operation);
-  background.saw_device |= operation.on_device();
+Watched::~Watched() {
+  std::vector<Operation*>& blocking = background.blocking;
+  blocking.erase(std::find(blocking.begin(), blocking.end(), &operation_));
   note_operations();
+}
+
+void leave_to_progress(Operation& operation) {
+  enlist();
+  add_to(background.operations, operation);
   advance_all();
-  // If it has completed, it may be gone.
-  if (std::count(operations.begin(), operations.end(), &operation) == 0) return;
-  operation.fence();
-  if (!parameters.progress_thread || !operation.needs_driving()) return;
+  if (!parameters.progress_thread || !is_left_to_progress(operation) || !operation.needs_driving())
+    return;
   if (!background.thread) background.thread = ProgressThread::start(drive_from_thread, kNap);
   if (background.thread) background.thread->wake();
 }
 
+bool is_left_to_progress(const Operation& operation) {
+  return std::count(background.operations.begin(), background.operations.end(), &operation) != 0;
+}
+
 void forget(const Communicator& communicator) {
   std::vector<Operation*>& operations = background.operations;
-  const auto is_its = [&](Operation* each) { return each->communicator() == &communicator; };
+  const auto is_its = [&](Operation* each) { return &each->state().communicator == &communicator; };
   operations.erase(std::remove_if(operations.begin(), operations.end(), is_its), operations.end());
   note_operations();
 }
@@ -156,11 +144,11 @@ void forget(const Communicator& communicator) {
 int progress() {
   // UCX may owe a peer a reply, or the end of a message, after this rank's call is over. Looking
   // can cost a system call, so it is seldom.
-  constexpr unsigned kTurnsPerLook = 1024;
-  constexpr unsigned kTurnsPerClock = 16;
-  thread_local unsigned turns = 0;
-  if (++turns % kTurnsPerClock == 0) do_chores_if_due();
-  if (turns % kTurnsPerLook == 0 && Network::exists()) {
+  constexpr unsigned kCallsPerLook = 1024;
+  constexpr unsigned kCallsPerClock = 16;
+  thread_local unsigned calls = 0;
+  if (++calls % kCallsPerClock == 0) do_chores_if_due();
+  if (calls % kCallsPerLook == 0 && Network::exists()) {
     if (const std::unique_lock lock(engine_mutex, std::try_to_lock); lock) Network::linger();
   }
   // Relaxed: both are hints, and the lock orders the rest.

@@ -20,7 +20,7 @@ struct Signature {
 bool operator==(const Signature& a, const Signature& b);
 uint64_t digest_of(const Signature& call);
 
-// "allreduce of 8 bytes with Sum on Float". Any bits will do.
+// "allreduce of 8 bytes with Sum on Float". It is safe on a signature that is corrupt.
 std::string describe(const Signature& call);
 std::string describe_difference(const Signature& call, int rank, const Signature& other_call,
                                 int other_rank);

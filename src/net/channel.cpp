@@ -22,9 +22,9 @@ Channel::Channel(std::byte* memory, int rank, int ranks, size_t message_capacity
       slots_(memory + static_cast<size_t>(ranks) * sizeof(Retired)) {}
 
 bool Channel::can_post(Sequence call) {
-  if (is_second_round(call)) {
+  if (call >= kRound) {
     for (int rank = 0; rank < ranks_; ++rank) {
-      if (tick(rank, call) != kLeftFirstRound && !has_posted(rank, call)) return false;
+      if (slot(rank, call).left.load(std::memory_order_acquire) != call - kRound + 1) return false;
     }
     return true;
   }
@@ -38,7 +38,7 @@ bool Channel::can_post(Sequence call) {
   return call < retired_by_all_ + kDepth;
 }
 
-void Channel::post(Sequence call, Span<const std::byte> message, uint64_t edition) {
+void Channel::post(Sequence call, Span<const std::byte> message, uint64_t tick) {
   Slot& own = slot(rank_, call);
   // Programs repeat their calls. Writing only what changed leaves the rest in the readers' caches.
   auto* const posted = reinterpret_cast<std::byte*>(&own + 1);
@@ -48,9 +48,8 @@ void Channel::post(Sequence call, Span<const std::byte> message, uint64_t editio
       std::memcpy(posted + at, &message[at], bytes);
     }
   }
-  own.edition = edition;
-  own.verdict.store(0, std::memory_order_relaxed);
-  own.tick.store(0, std::memory_order_relaxed);
+  own.status.store(0, std::memory_order_relaxed);
+  own.tick.store(tick, std::memory_order_relaxed);
   own.posted.store(call + 1, std::memory_order_release);
 }
 
@@ -62,7 +61,7 @@ bool Channel::all_posted(Sequence call) const {
 }
 
 void Channel::retire(Sequence call) {
-  retired_early_ |= 1U << (first_round_of(call) - retired_here_);
+  retired_early_ |= 1U << (call - retired_here_);
   for (; (retired_early_ & 1) != 0; retired_early_ >>= 1) ++retired_here_;
   retired_[rank_].calls.store(retired_here_, std::memory_order_release);
 }

@@ -1,6 +1,7 @@
-// Where the ranks of a node meet. Calls are numbered in the order that all ranks make them. For
-// each, every rank posts one message and then raises two words, its verdict and its tick; every
-// rank may read them all. Each word has one writer, so nothing is locked.
+// Where the ranks of a node meet. Calls are numbered in the order that all ranks make them, and a
+// call may take several rounds. In each, every rank posts one message and then raises two words,
+// its status and its tick; every rank may read them all. Each word has one writer, so nothing is
+// locked.
 #pragma once
 
 #include <atomic>
@@ -26,22 +27,18 @@ class Channel {
 
   int ranks() const { return ranks_; }
   Sequence reserve() { return next_++; }
-  // Whether every rank has retired the call that last used this one's slot.
+  // Whether every rank is done with the call, or round, that last used this one's slot.
   bool can_post(Sequence call);
-  // An edition is a number that the rank gives to no other message.
-  void post(Sequence call, Span<const std::byte> message, uint64_t edition = 0);
+  void post(Sequence call, Span<const std::byte> message, uint64_t tick = 0);
   bool has_posted(int rank, Sequence call) const {
     return slot(rank, call).posted.load(std::memory_order_acquire) == call + 1;
   }
   bool all_posted(Sequence call) const;
-  // Has the ranks post once more for the call, under the number that this returns. This rank will
-  // not look at the first messages again. A call has two rounds at most.
-  Sequence start_second_round(Sequence call) {
-    set_tick(call, kLeftFirstRound);
-    return call | kSecondRound;
+  // Returns the number of the call's next round. This rank will not look at the last one again.
+  Sequence leave(Sequence call) {
+    slot(rank_, call).left.store(call + 1, std::memory_order_release);
+    return call + kRound;
   }
-  static bool is_second_round(Sequence call) { return (call & kSecondRound) != 0; }
-  static Sequence first_round_of(Sequence call) { return call & ~kSecondRound; }
   // This rank will not look at the call again. Calls may retire in any order.
   void retire(Sequence call);
 
@@ -50,23 +47,22 @@ class Channel {
   const std::byte* message(int rank, Sequence call) const {
     return reinterpret_cast<const std::byte*>(&slot(rank, call) + 1);
   }
-  uint64_t edition(int rank, Sequence call) const { return slot(rank, call).edition; }
-  uint64_t verdict(int rank, Sequence call) const {
-    return slot(rank, call).verdict.load(std::memory_order_acquire);
+  uint64_t status(int rank, Sequence call) const {
+    return slot(rank, call).status.load(std::memory_order_acquire);
   }
   uint64_t tick(int rank, Sequence call) const {
     return slot(rank, call).tick.load(std::memory_order_acquire);
   }
-  void set_verdict(Sequence call, uint64_t verdict) {
-    slot(rank_, call).verdict.store(verdict, std::memory_order_release);
+  void set_status(Sequence call, uint64_t status) {
+    slot(rank_, call).status.store(status, std::memory_order_release);
   }
   void set_tick(Sequence call, uint64_t tick) {
     slot(rank_, call).tick.store(tick, std::memory_order_release);
   }
 
  private:
-  static constexpr Sequence kSecondRound = Sequence{1} << 63;
-  static constexpr uint64_t kLeftFirstRound = 1;
+  // A number's top byte counts the rounds.
+  static constexpr Sequence kRound = Sequence{1} << 56;
 
   struct alignas(kLine) Retired {
     std::atomic<Sequence> calls;  // all before this one
@@ -74,9 +70,9 @@ class Channel {
   // The message follows.
   struct alignas(kLine) Slot {
     std::atomic<Sequence> posted;  // the call's number + 1
-    std::atomic<uint64_t> verdict;
+    std::atomic<uint64_t> status;
     std::atomic<uint64_t> tick;
-    uint64_t edition;
+    std::atomic<Sequence> left;  // as `posted`, for the last round that the rank has left
   };
 
   static size_t slot_bytes_for(size_t message_capacity);

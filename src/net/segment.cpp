@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "base/span.h"
 
 namespace rondo::net {
 namespace {
@@ -41,7 +42,7 @@ Segment::Segment(const SegmentAddress& address, size_t bytes) : address_(address
   // In another PID namespace the same path is some other process's file.
   std::error_code ignored;
   if (std::filesystem::read_symlink(path, ignored) != "/memfd:" + name_of(address) + " (deleted)") {
-    throw Declined(Fallback::k_shared_memory, path + " does not lead to the node's segment");
+    throw NeedsFallback(Fallback::k_shared_memory, path + " does not lead to the node's segment");
   }
   descriptor_ = open(path.c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor_ < 0) fail("open");
@@ -55,9 +56,18 @@ Segment::Segment(const SegmentAddress& address, size_t bytes) : address_(address
   close_to_newcomers();
 }
 
+// Unlike new, calloc() leaves a large block untouched.
+Segment::Segment(Private, size_t bytes) : bytes_(bytes) {
+  constexpr uint64_t kAlignment = 256;
+  private_.reset(std::calloc(bytes + kAlignment, 1));
+  if (!private_) throw std::bad_alloc();
+  data_ = reinterpret_cast<std::byte*>(
+      round_up(reinterpret_cast<uint64_t>(private_.get()), kAlignment));
+}
+
 Segment::~Segment() {
   close_to_newcomers();
-  munmap(data_, bytes_);
+  if (!private_) munmap(data_, bytes_);
 }
 
 void Segment::close_to_newcomers() {
@@ -66,8 +76,7 @@ void Segment::close_to_newcomers() {
 }
 
 void Segment::map() {
-  const int flags = descriptor_ >= 0 ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, flags, descriptor_, 0);
+  void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
   if (memory == MAP_FAILED) fail("mmap");
   data_ = static_cast<std::byte*>(memory);
   // A forked child must not keep it alive.
@@ -77,7 +86,7 @@ void Segment::map() {
 void Segment::fail(const char* step) {
   const std::string cause = std::generic_category().message(errno);
   close_to_newcomers();
-  throw Declined(Fallback::k_shared_memory, std::string(step) + ": " + cause);
+  throw NeedsFallback(Fallback::k_shared_memory, std::string(step) + ": " + cause);
 }
 
 }  // namespace rondo::net

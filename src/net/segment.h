@@ -5,6 +5,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
 
 namespace rondo::net {
 
@@ -16,12 +18,12 @@ struct SegmentAddress {
 
 class Segment {
  public:
-  // All throw Declined. New memory is zero, and takes space only where it is touched.
+  // All throw NeedsFallback. New memory is zero, and takes space only where it is touched.
   explicit Segment(size_t bytes);
   Segment(const SegmentAddress& address, size_t bytes);
   // For a rank that shares with nobody.
   struct Private {};
-  Segment(Private, size_t bytes) : bytes_(bytes) { map(); }
+  Segment(Private, size_t bytes);
   ~Segment();
   Segment(const Segment&) = delete;
   Segment& operator=(const Segment&) = delete;
@@ -39,6 +41,7 @@ class Segment {
   size_t bytes_;
   int descriptor_ = -1;
   std::byte* data_ = nullptr;
+  std::unique_ptr<void, void (*)(void*)> private_{nullptr, std::free};
 };
 
 }  // namespace rondo::net

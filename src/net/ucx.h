@@ -41,17 +41,17 @@ struct Ucx {
 #undef RONDO_MEMBER
 };
 
-// Throws Declined.
+// Throws NeedsFallback.
 const Ucx& ucx();
 
 inline void require(ucs_status_t status, const char* function) {
   if (status == UCS_OK) return;
-  throw Declined(Fallback::k_network,
-                 std::string(function) + ": " + ucx().ucs_status_string(status));
+  throw NeedsFallback(Fallback::k_network,
+                      std::string(function) + ": " + ucx().ucs_status_string(status));
 }
 
 }  // namespace rondo::net
 
-// Calls a set-up function of UCX and throws Declined if it fails.
-#define RONDO_UCX_OR_DECLINE(function, ...) \
+// Calls a set-up function of UCX and throws NeedsFallback if it fails.
+#define RONDO_UCX_OR_FALL_BACK(function, ...) \
   ::rondo::net::require(::rondo::net::ucx().function(__VA_ARGS__), #function)

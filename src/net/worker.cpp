@@ -57,48 +57,48 @@ Worker::Worker(const std::string& nic)
   fields.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
   fields.thread_mode = UCS_THREAD_MODE_SERIALIZED;
   ucp_worker_h worker = nullptr;
-  RONDO_UCX_OR_DECLINE(ucp_worker_create, context_.get(), &fields, &worker);
+  RONDO_UCX_OR_FALL_BACK(ucp_worker_create, context_.get(), &fields, &worker);
   worker_.reset(worker);
 
   ucp_address_t* address = nullptr;
   size_t bytes = 0;
-  RONDO_UCX_OR_DECLINE(ucp_worker_get_address, worker, &address, &bytes);
+  RONDO_UCX_OR_FALL_BACK(ucp_worker_get_address, worker, &address, &bytes);
   address_ = {random_token(), host_digest()};
   address_.resize(kPreamble + divide_up(bytes, sizeof(uint64_t)));
   std::memcpy(&address_[kPreamble], address, bytes);
   ucx().ucp_worker_release_address(worker, address);
   if (address_.size() > kMostAddressWords) {
-    throw Declined(Fallback::k_network, "its address has " + std::to_string(bytes) +
-                                            " bytes; name fewer devices in UCX_NET_DEVICES");
+    throw NeedsFallback(Fallback::k_network, "its address has " + std::to_string(bytes) +
+                                                 " bytes; name fewer devices in UCX_NET_DEVICES");
   }
 }
 
 void Worker::create_context(const std::string& nic) {
   ucp_config_t* read = nullptr;
   // With a prefix, RONDO_UCX_* overrides UCX_* for this context alone.
-  RONDO_UCX_OR_DECLINE(ucp_config_read, "RONDO", nullptr, &read);
+  RONDO_UCX_OR_FALL_BACK(ucp_config_read, "RONDO", nullptr, &read);
   const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t*)> config(read,
                                                                       ucx().ucp_config_release);
   if (!nic.empty() && std::getenv("UCX_NET_DEVICES") == nullptr &&
       std::getenv("RONDO_UCX_NET_DEVICES") == nullptr) {
-    RONDO_UCX_OR_DECLINE(ucp_config_modify, read, "NET_DEVICES", nic.c_str());
+    RONDO_UCX_OR_FALL_BACK(ucp_config_modify, read, "NET_DEVICES", nic.c_str());
   }
   ucp_params_t fields{};
   fields.field_mask = UCP_PARAM_FIELD_FEATURES;
   fields.features = UCP_FEATURE_TAG;
   ucp_context_h context = nullptr;
-  RONDO_UCX_OR_DECLINE(ucp_init_version, UCP_API_MAJOR, UCP_API_MINOR, &fields, read, &context);
+  RONDO_UCX_OR_FALL_BACK(ucp_init_version, UCP_API_MAJOR, UCP_API_MINOR, &fields, read, &context);
   context_.reset(context);
 
   ucp_context_attr_t attributes{};
   attributes.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES;
-  RONDO_UCX_OR_DECLINE(ucp_context_query, context, &attributes);
+  RONDO_UCX_OR_FALL_BACK(ucp_context_query, context, &attributes);
   supports_cuda_ = (attributes.memory_types >> UCS_MEMORY_TYPE_CUDA & 1) != 0;
 }
 
 Endpoint& Worker::connect(Span<const uint64_t> address) {
   Endpoint& endpoint = endpoints_[address[kProcess]];
-  if (endpoint.failure != nullptr) throw Declined(Fallback::k_network, endpoint.failure);
+  if (endpoint.failure != nullptr) throw NeedsFallback(Fallback::k_network, endpoint.failure);
   if (endpoint.handle != nullptr) return endpoint;
   ucp_ep_params_t fields{};
   fields.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
@@ -110,7 +110,7 @@ Endpoint& Worker::connect(Span<const uint64_t> address) {
     fields.err_handler = {note_failure, &endpoint};
   }
   ucp_ep_h handle = nullptr;
-  RONDO_UCX_OR_DECLINE(ucp_ep_create, worker_.get(), &fields, &handle);
+  RONDO_UCX_OR_FALL_BACK(ucp_ep_create, worker_.get(), &fields, &handle);
   endpoint.handle = handle;
   counters.endpoints.add();
   return endpoint;
@@ -124,7 +124,7 @@ Memory Worker::register_memory(void* data, size_t bytes, bool on_device) {
   fields.length = bytes;
   fields.memory_type = on_device ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST;
   Memory memory{data, bytes, nullptr, on_device};
-  RONDO_UCX_OR_DECLINE(ucp_mem_map, context_.get(), &fields, &memory.registration);
+  RONDO_UCX_OR_FALL_BACK(ucp_mem_map, context_.get(), &fields, &memory.registration);
   counters.registrations.add();
   return memory;
 }

@@ -32,6 +32,10 @@ struct Memory {
   size_t bytes;
   ucp_mem* registration;
   bool on_device;
+
+  Memory part(size_t offset, size_t length) const {
+    return {static_cast<std::byte*>(data) + offset, length, registration, on_device};
+  }
 };
 
 // A send or receive under way; null once it is complete.
@@ -41,13 +45,14 @@ class Worker {
  public:
   static constexpr size_t kMostAddressWords = 1024;
 
-  // `nic` is the one to use unless it is empty or UCX's settings name some. Throws Declined.
+  // `nic` is the one to use unless it is empty or UCX's settings name some. Throws NeedsFallback.
   explicit Worker(const std::string& nic);
 
   bool supports_cuda() const { return supports_cuda_; }
   const std::vector<uint64_t>& address() const { return address_; }
 
-  // Both throw Declined. There is one endpoint for each peer, which lasts as long as the worker.
+  // Both throw NeedsFallback. There is one endpoint for each peer, which lasts as long as the
+  // worker.
   Endpoint& connect(Span<const uint64_t> address);
   Memory register_memory(void* data, size_t bytes, bool on_device);
   void deregister(const Memory& memory);

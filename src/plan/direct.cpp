@@ -38,6 +38,14 @@ void reduce_own_blocks(Round& round, int gpu) {
   }
 }
 
+// MPI_Reduce_local, whose one rank has both operands as its inputs.
+void reduce_locally(Round& round) {
+  round.move(round.window_of(round.call()[0].outputs[0]));
+  round.from_input(0, 0);
+  round.from_input(0, 1);
+  round.to_output(0);
+}
+
 bool sends_one_block_to_all(const RankShape& rank) {
   return rank.inputs.size() == 1 && rank.inputs[0].peer == kEveryPeer;
 }
@@ -86,6 +94,7 @@ void plan_direct(Round& round, const Assignment& work) {
   round.stage(1);
   switch (round.call().pattern) {
     case Pattern::kExchange: return exchange(round, work.gpu);
+    case Pattern::kLocal: return reduce_locally(round);
     case Pattern::kReduceScatter: return reduce_own_blocks(round, work.gpu);
     default: return reduce_slice(round, work.gpu);
   }

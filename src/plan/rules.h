@@ -48,7 +48,7 @@ struct Preferences {
 struct Selection {
   Algorithm algorithm = Algorithm::kAuto;
   uint64_t chunk_size = 0;
-  Fallback declined = Fallback::kNone;  // why no rule applies
+  Fallback fallback = Fallback::kNone;  // why no rule applies
 };
 
 // `applies` is asked about algorithms in the order of preference. With none, the result is kAuto.

@@ -57,15 +57,15 @@ Selection select(const CallShape& call, const Topology& topology, const Preferen
                       call.ranks.size(),
                       static_cast<uint64_t>(topology.gpus()),
                       1};
-  Fallback obstacle = Fallback::kNone;
+  Fallback fallback = Fallback::kNone;
   Selection selection = choose(demand, preferences, [&](Algorithm algorithm) {
     if (!applies(algorithm, call, topology)) return false;
-    obstacle = !has_links(algorithm, topology)                         ? Fallback::k_ipc
+    fallback = !has_links(algorithm, topology)                         ? Fallback::k_ipc
                : widest_move(algorithm, call, topology) > kMaxOperands ? Fallback::k_limit
                                                                        : Fallback::kNone;
-    return obstacle == Fallback::kNone;
+    return fallback == Fallback::kNone;
   });
-  selection.declined = obstacle;
+  selection.fallback = fallback;
   return selection;
 }
 

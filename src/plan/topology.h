@@ -29,6 +29,10 @@ class Topology {
   bool has_cuts() const { return !cuts_.empty(); }
   bool reaches(int gpu, int other) const;
 
+  bool operator==(const Topology& other) const {
+    return gpu_of_rank_ == other.gpu_of_rank_ && cuts_ == other.cuts_;
+  }
+
  private:
   int gpus_ = 0;
   std::vector<int> gpu_of_rank_;

@@ -61,9 +61,10 @@ void run_grid(const Batch& batch, unsigned blocks, const Body& run_block) {
   for (unsigned block = blocks; block-- > 0;) with_tile(batch, block, run_block);
   sharing = nullptr;
   if (batch.completion.flag == 0) return;
-  auto* tally = static_cast<Tally*>(resolve(batch.completion.tally, sizeof(Tally)));
+  auto* counter =
+      static_cast<TicketCounter*>(resolve(batch.completion.counter, sizeof(TicketCounter)));
   auto* flag = static_cast<uint64_t*>(resolve(batch.completion.flag, sizeof(uint64_t)));
-  __atomic_store_n(flag, ++tally->last_ticket, __ATOMIC_RELEASE);
+  __atomic_store_n(flag, ++counter->last_ticket, __ATOMIC_RELEASE);
 }
 
 template <Operator kOp, class T>

@@ -70,9 +70,9 @@ TEST(Segment, IsSharedOnlyThroughItsExactAddress) {
 
   SegmentAddress stranger = created.address();
   ++stranger.token;
-  EXPECT_THROW(Segment(stranger, 4096), Declined);
+  EXPECT_THROW(Segment(stranger, 4096), NeedsFallback);
   created.close_to_newcomers();
-  EXPECT_THROW(Segment(created.address(), 4096), Declined);
+  EXPECT_THROW(Segment(created.address(), 4096), NeedsFallback);
 }
 
 }  // namespace

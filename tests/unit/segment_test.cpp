@@ -28,12 +28,12 @@ TEST(Segment, OpensOnlyWithItsTokenAndSizeAndWhileItTakesNewcomers) {
   Segment segment(kBytes);
   SegmentAddress guess = segment.address();
   guess.token = Segment(kBytes).address().token;
-  EXPECT_THROW(Segment(guess, kBytes), Declined);
-  EXPECT_THROW(Segment(segment.address(), 2 * kBytes), Declined);
+  EXPECT_THROW(Segment(guess, kBytes), NeedsFallback);
+  EXPECT_THROW(Segment(segment.address(), 2 * kBytes), NeedsFallback);
   Segment(segment.address(), kBytes).data()[5] = std::byte{7};
   EXPECT_EQ(segment.data()[5], std::byte{7});
   segment.close_to_newcomers();
-  EXPECT_THROW(Segment(segment.address(), kBytes), Declined);
+  EXPECT_THROW(Segment(segment.address(), kBytes), NeedsFallback);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/links.h"
+#include "engine/team/links.h"
 
 namespace rondo::plan {
 namespace {
@@ -70,36 +70,40 @@ TEST_F(Selecting, AvoidsLinksThatFailed) {
   topology_.cut(2, 1);
   EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kTree);
   topology_.cut(0, 2);
-  EXPECT_EQ(select_for(8).declined, Fallback::k_ipc);
+  EXPECT_EQ(select_for(8).fallback, Fallback::k_ipc);
   place({0, 1, 2, 3});
   EXPECT_EQ(select_for(8).algorithm, Algorithm::kOneShot);
 }
 
+engine::GpuName gpu_named(int number) { return {{}, number}; }
+
+Topology arrange(const engine::Links& links, const std::vector<int>& gpu_of_rank) {
+  std::vector<std::optional<engine::GpuName>> names(gpu_of_rank.size());
+  std::transform(gpu_of_rank.begin(), gpu_of_rank.end(), names.begin(), gpu_named);
+  return links.arrange(names).topology;
+}
+
 TEST_F(Selecting, FindsARingThatAvoidsThem) {
   engine::Links links;
-  std::vector<int> gpu_of_rank;
-  for (const int gpu : {0, 1, 2, 3, 1}) gpu_of_rank.push_back(links.index_of({{}, gpu}));
+  const std::vector<int> gpu_of_rank{0, 1, 2, 3, 1};
   call_.ranks.resize(gpu_of_rank.size());
-  links.arrange(gpu_of_rank, topology_);
+  topology_ = arrange(links, gpu_of_rank);
   for (const auto& [gpu, other] : {std::pair(0, 1), {1, 0}, {2, 3}, {3, 2}}) {
     topology_.cut(gpu, other);
-    links.record(gpu, other, false, 0);
+    links.record(gpu_named(gpu), gpu_named(other), false, 0);
   }
-  EXPECT_EQ(select_for(1 << 30).declined, Fallback::k_ipc);
-  links.arrange(gpu_of_rank, topology_);
+  EXPECT_EQ(select_for(1 << 30).fallback, Fallback::k_ipc);
+  topology_ = arrange(links, gpu_of_rank);
   EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kRing);
   EXPECT_EQ(topology_.gpu_of(1), topology_.gpu_of(4));
 }
 
 TEST_F(Selecting, NumbersGpusByWhereTheySit) {
   engine::Links links;
-  std::vector<int> gpu_of_rank;
-  for (const int gpu : {0, 1, 2, 3}) gpu_of_rank.push_back(links.index_of({{}, gpu}));
-  links.arrange(gpu_of_rank, topology_);
   for (const auto& [gpu, position] : {std::pair(0, 10), {1, 30}, {2, 20}, {3, 40}}) {
-    links.record_position(gpu, position);
+    links.record_position(gpu_named(gpu), position);
   }
-  links.arrange(gpu_of_rank, topology_);
+  topology_ = arrange(links, {0, 1, 2, 3});
   EXPECT_EQ(topology_.launcher_of(1), 2);
   EXPECT_EQ(topology_.launcher_of(2), 1);
 }
@@ -108,7 +112,7 @@ TEST_F(Selecting, DeclinesMoreRanksOnAGpuThanAKernelTakes) {
   place(std::vector<int>(96));
   EXPECT_EQ(select_for(8).algorithm, Algorithm::kFused);
   place(std::vector<int>(97));
-  EXPECT_EQ(select_for(8).declined, Fallback::k_limit);
+  EXPECT_EQ(select_for(8).fallback, Fallback::k_limit);
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ constexpr unsigned kCombineTileBytes = kThreads * kPackBytes;
 constexpr unsigned kWordsPerThread = 4;
 
 // In device memory, one for each stream.
-struct Tally {
+struct TicketCounter {
   uint64_t last_ticket;
   uint32_t finished_blocks;  // 0 between launches
 };
@@ -35,7 +35,7 @@ struct Tally {
 // The last block to finish writes the next ticket to host memory, which the host polls. The ticket
 // is no argument, so that a call that repeats has the same arguments.
 struct Completion {
-  uint64_t tally;
+  uint64_t counter;
   uint64_t flag;  // 0: tell nobody
 };
 

@@ -42,17 +42,17 @@ __device__ __forceinline__ void announce(const Completion& completion) {
   if (completion.flag == 0) return;
   __syncthreads();
   if (threadIdx.x != 0) return;
-  Tally* const tally = GlobalMemory::at<Tally>(completion.tally);
+  TicketCounter* const counter = GlobalMemory::at<TicketCounter>(completion.counter);
   if (gridDim.x > 1) {
     // This block's writes come before its count, and so before the last block's system fence.
     __threadfence();
-    if (atomicInc(&tally->finished_blocks, gridDim.x - 1) != gridDim.x - 1) return;
+    if (atomicInc(&counter->finished_blocks, gridDim.x - 1) != gridDim.x - 1) return;
   }
   // The load is under way during the fence.
-  const uint64_t ticket = tally->last_ticket + 1;
+  const uint64_t ticket = counter->last_ticket + 1;
   __threadfence_system();
   *reinterpret_cast<volatile uint64_t*>(completion.flag) = ticket;
-  tally->last_ticket = ticket;
+  counter->last_ticket = ticket;
 }
 
 // A copy has one load in flight per thread, so it needs the most threads that a multiprocessor

@@ -26,8 +26,8 @@ void print_ucx(std::ostream& out) {
                       {"CUDA memory", worker.supports_cuda()
                                           ? "yes: it is used where a GPU has a NIC"
                                           : "no: data passes through pinned host memory"}});
-  } catch (const Declined& declined) {
-    out << "  Unusable: " << declined.what() << ".\n";
+  } catch (const NeedsFallback& trouble) {
+    out << "  Unusable: " << trouble.what() << ".\n";
   }
 }
 

@@ -23,10 +23,10 @@ void check_ucx(const Job& job, Findings& findings) {
           "UCX", name + " does not take CUDA memory, so between nodes data passes through the host",
           "for GPUDirect, load a UCX with CUDA support, and allow cuda_copy in UCX_TLS");
     }
-  } catch (const Declined& declined) {
+  } catch (const NeedsFallback& trouble) {
     const auto record = job.local_ranks() < job.ranks() ? &Findings::fail : &Findings::warn;
     (findings.*record)(
-        "UCX", std::string("unusable, so calls between nodes are staged: ") + declined.what(),
+        "UCX", std::string("unusable, so calls between nodes are staged: ") + trouble.what(),
         "load the UCX that Rondo was built with, and check the UCX_* settings");
   }
 }

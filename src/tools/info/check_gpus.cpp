@@ -117,14 +117,14 @@ std::optional<Sample> make_sample(CUdevice device, std::optional<net::Segment>& 
     CUdeviceptr buffer = 0;
     sample.token = random_token();
     sample.segment = segment.emplace(kSegmentBytes).address();
-    RONDO_CUDA_OR_DECLINE(ipc, cuDeviceGetUuid, &sample.gpu, device);
-    RONDO_CUDA_OR_DECLINE(ipc, cuMemAlloc, &buffer, sizeof sample.token);
-    RONDO_CUDA_OR_DECLINE(ipc, cuMemcpyHtoD, buffer, &sample.token, sizeof sample.token);
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuDeviceGetUuid, &sample.gpu, device);
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuMemAlloc, &buffer, sizeof sample.token);
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuMemcpyHtoD, buffer, &sample.token, sizeof sample.token);
     cuda::require(cuda::driver().cuCtxSynchronize(), "cuCtxSynchronize", Fallback::k_ipc);
-    RONDO_CUDA_OR_DECLINE(ipc, cuIpcGetMemHandle, &sample.buffer, buffer);
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuIpcGetMemHandle, &sample.buffer, buffer);
     return sample;
-  } catch (const Declined& declined) {
-    report_blocked(declined.what(), declined.reason(), findings);
+  } catch (const NeedsFallback& trouble) {
+    report_blocked(trouble.what(), trouble.reason(), findings);
     return std::nullopt;
   }
 }
@@ -142,16 +142,16 @@ void check_ipc(const Sample& neighbour, Findings& findings) {
     }
     cuda::require(result, "cuIpcOpenMemHandle", Fallback::k_ipc);
     uint64_t token = 0;
-    RONDO_CUDA_OR_DECLINE(ipc, cuMemcpyDtoH, &token, mapped, sizeof token);
-    RONDO_CUDA_OR_DECLINE(ipc, cuIpcCloseMemHandle, mapped);
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuMemcpyDtoH, &token, mapped, sizeof token);
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuIpcCloseMemHandle, mapped);
     if (token == neighbour.token) {
       findings.pass("IPC", "the next rank's shared memory and GPU memory can be read");
     } else {
       findings.fail("IPC", "the next rank's GPU memory maps, but reads back wrong",
                     "turn off PCIe access control (ACS), or set the IOMMU to pass-through");
     }
-  } catch (const Declined& declined) {
-    report_blocked(declined.what(), declined.reason(), findings);
+  } catch (const NeedsFallback& trouble) {
+    report_blocked(trouble.what(), trouble.reason(), findings);
   }
 }
 

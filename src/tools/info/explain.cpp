@@ -62,7 +62,7 @@ void explain_inside_node(std::ostream& out, const Options& options, const plan::
   plan::Topology topology;
   topology.assign(gpu_of_rank);
   const plan::Selection selection = plan::select(call, topology, preferences_of(options));
-  if (selection.declined != Fallback::kNone) return print_staged(out, selection.declined);
+  if (selection.fallback != Fallback::kNone) return print_staged(out, selection.fallback);
   print_table(out,
               {{"path", "kernels, over CUDA IPC"}, {"algorithm", name_of(selection.algorithm)}});
   print_plan(out, options, nodes.order(), [&](plan::Plan& plan) {

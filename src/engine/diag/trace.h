@@ -1,0 +1,55 @@
+// Follows a call through its phases, for NVTX and for the report. With no profiler and no report,
+// each step is one branch.
+#pragma once
+
+#include "base/profile.h"
+#include "engine/call.h"
+
+namespace rondo::engine {
+
+enum class Phase : uint8_t { kAwaitStream, kAwaitRanks, kPlan, kTransfer, kThroughHost };
+
+class Trace {
+ public:
+  // Due once, before any call.
+  static void set_up();
+
+  Trace() = default;
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+  ~Trace() { end(); }
+
+  // Host calls for which the ranks do not meet are not Rondo's work.
+  void begin(const Call& call, Phase phase) {
+    if (wanted && (call.negotiable || !call.on_host)) open(call, phase);
+  }
+  void enter(Phase phase) {
+    if (active() && phase != phase_) change(phase);
+  }
+  void end() {
+    if (active()) close();
+  }
+
+  bool active() const { return call_ != nullptr; }
+  // Only a call that took some path is in the report.
+  void took(std::string path) { path_ = std::move(path); }
+
+ private:
+  void open(const Call& call, Phase phase);
+  void change(Phase phase);
+  void close();
+  void start_phase(Phase phase);
+  void end_phase();
+
+  static inline bool wanted = false;
+
+  const Call* call_ = nullptr;
+  Phase phase_ = Phase::kPlan;
+  Clock::time_point since_;
+  Times times_;
+  std::string path_;
+  uint64_t call_range_ = 0;
+  uint64_t phase_range_ = 0;
+};
+
+}  // namespace rondo::engine

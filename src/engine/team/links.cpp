@@ -1,0 +1,75 @@
+#include "engine/team/links.h"
+
+#include <algorithm>
+
+#include "topo/islands.h"
+
+namespace rondo::engine {
+
+Arrangement Links::arrange(const std::vector<std::optional<GpuName>>& gpu_of_rank) const {
+  Arrangement arrangement;
+  std::vector<GpuName>& gpus = arrangement.gpus;
+  const auto number_of = [&](const GpuName& gpu) {
+    return static_cast<size_t>(std::find(gpus.begin(), gpus.end(), gpu) - gpus.begin());
+  };
+  for (const std::optional<GpuName>& gpu : gpu_of_rank) {
+    if (gpu && number_of(*gpu) == gpus.size()) gpus.push_back(*gpu);
+  }
+  if (gpus.size() > 1) sort_into_ring(gpus);
+
+  std::vector<int> numbers(gpu_of_rank.size(), plan::kNoGpu);
+  for (size_t rank = 0; rank < numbers.size(); ++rank) {
+    if (gpu_of_rank[rank]) numbers[rank] = static_cast<int>(number_of(*gpu_of_rank[rank]));
+  }
+  arrangement.topology.assign(numbers);
+  for (size_t gpu = 0; gpu < gpus.size(); ++gpu) {
+    for (size_t other = 0; other < gpus.size(); ++other) {
+      const std::optional<bool> link = gpu == other ? true : works(gpus[gpu], gpus[other]);
+      if (!link) arrangement.all_probed = false;
+      if (link == false) arrangement.topology.cut(static_cast<int>(gpu), static_cast<int>(other));
+    }
+  }
+  return arrangement;
+}
+
+void Links::sort_into_ring(std::vector<GpuName>& gpus) const {
+  std::vector<uint64_t> positions;
+  topo::Reach reach;
+  for (const GpuName& gpu : gpus) {
+    const auto position = positions_.find(gpu);
+    positions.push_back(position != positions_.end() ? position->second : 0);
+    reach.emplace_back();
+    for (const GpuName& other : gpus) reach.back().push_back(works(gpu, other).value_or(true));
+  }
+  const std::vector<GpuName> unsorted = std::exchange(gpus, {});
+  for (const int index : topo::ring_order(positions, reach)) {
+    gpus.push_back(unsorted[static_cast<size_t>(index)]);
+  }
+}
+
+std::optional<bool> Links::works(const GpuName& gpu, const GpuName& other) const {
+  const auto link = links_.find({gpu, other});
+  return link != links_.end() ? std::optional(link->second) : std::nullopt;
+}
+
+void Links::record_position(const GpuName& gpu, uint64_t position) {
+  positions_[gpu] = position;
+  ++version_;
+}
+
+void Links::record(const GpuName& gpu, const GpuName& other, bool works, net::Sequence call) {
+  if (!works) retry_at_ = call + kCallsBeforeRetry;
+  links_.try_emplace({gpu, other}, true).first->second &= works;
+  ++version_;
+}
+
+void Links::retry_if_due(net::Sequence call) {
+  if (call < retry_at_) return;
+  for (auto link = links_.begin(); link != links_.end();) {
+    link = link->second ? std::next(link) : links_.erase(link);
+  }
+  retry_at_ = kNever;
+  ++version_;
+}
+
+}  // namespace rondo::engine

@@ -1,0 +1,55 @@
+// What a team has learnt about its GPUs: which can use each other's memory, and where they sit.
+// Every rank is told the same things at the same call.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "cuda/context.h"
+#include "net/channel.h"
+#include "plan/topology.h"
+
+namespace rondo::engine {
+
+// A failed link, or IPC as a whole, is tried again after so many calls: the cause may have been a
+// passing lack of address space.
+constexpr unsigned kCallsBeforeRetry = 4096;
+
+// The number lets tests count one GPU as several.
+using GpuName = std::pair<cuda::GpuId, int>;
+
+// The GPUs of one call, numbered in ring order.
+struct Arrangement {
+  std::vector<GpuName> gpus;
+  plan::Topology topology;
+  bool all_probed = true;
+};
+
+class Links {
+ public:
+  // A rank with no device data has no GPU.
+  Arrangement arrange(const std::vector<std::optional<GpuName>>& gpu_of_rank) const;
+  // It changes whenever arrange() might give another answer.
+  uint64_t version() const { return version_; }
+
+  void record_position(const GpuName& gpu, uint64_t position);
+  void record(const GpuName& gpu, const GpuName& other, bool works, net::Sequence call);
+  void retry_if_due(net::Sequence call);
+
+  // Why the first link failed, on the one rank that is to say so if that ever costs speed.
+  std::optional<std::string> first_trouble;
+
+ private:
+  static constexpr net::Sequence kNever = UINT64_MAX;
+
+  // Nothing if the link has not been probed.
+  std::optional<bool> works(const GpuName& gpu, const GpuName& other) const;
+  void sort_into_ring(std::vector<GpuName>& gpus) const;
+
+  std::map<GpuName, uint64_t> positions_;
+  std::map<std::pair<GpuName, GpuName>, bool> links_;
+  net::Sequence retry_at_ = kNever;
+  uint64_t version_ = 0;
+};
+
+}  // namespace rondo::engine
