@@ -14,6 +14,8 @@ refuses "'17179869185G' is not a size" "$bench" --max-bytes 17179869185G
 refuses "'-1' is not a whole number from 0 to 4096" "$bench" --offsets 0,-1
 refuses "--paired needs --buffers device or host" "$bench" --paired --buffers staged
 refuses "--gpu-in-use needs --buffers host" "$bench" --gpu-in-use
+refuses "'heap' is not one of malloc, exact," "$bench" --allocator pool,heap
+refuses "--allocator is for GPU memory" "$bench" --allocator malloc,pool --buffers host
 refuses "--min-bytes is larger" "$bench" -b 2M -e 1M
 refuses "'1' is not a whole number from 2" "$bench" --step-factor 1
 refuses "'nan' is not a number of seconds" "$bench" --time nan
@@ -31,6 +33,6 @@ refuses "past what MPI's int" "${job[@]}" -c alltoallw -s 3G
 run_bench -n 1 --without-rondo -- --buffers host --sizes 8
 manual=$(sed 's/\\-/-/g' "$top/man/rondo-bench.1")
 for word in $("$bench" --help | grep -oE -- '--[a-z-]+') $("$bench" --list) \
-  $("$bench" --help | sed -nE 's/,//g; s/^(Types|Operators)://p') $(head -n 1 "$csv" | tr , ' '); do
+  $("$bench" --help | sed -nE 's/,//g; s/^(Types|Operators|Allocators)://p') $(head -n 1 "$csv" | tr , ' '); do
   grep -qwF -- "$word" <<<"$manual" || fail "the manual page does not mention $word"
 done

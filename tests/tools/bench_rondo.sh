@@ -14,10 +14,20 @@ expect "the fused kernel's traffic, which is the least" "$(column plan_pct)" "$(
 run_bench -n 4 --mca coll_rondo_strict 1 -- --transpose=16
 expect "transpose" "$(column collective path wrong)" "alltoall:kernel:0 transpose:kernel:0"
 
-for allocator in async virtual managed; do
-  run_bench -n 2 --gpus 1 -- --allocator "$allocator" --sizes 21M -n 1 -w 0
-  expect "$allocator" "$(column allocator path wrong)" "$allocator:kernel:0"
-done
+run_bench -n 2 --gpus 1 -- --allocator async,virtual,exportable,managed --sizes 21M -n 1 -w 0
+expect "allocators" "$(column allocator path wrong)" \
+  "async:kernel:0 virtual:kernel:0 exportable:kernel:0 managed:kernel:0"
+
+# Mapped buffers cost the least traffic, and those that pass through scratch cost more.
+run_bench -n 2 --gpus 1 -- --allocator malloc,exact,pool --pool-size 16M --sizes 64K
+expect "small buffers" "$(column allocator wrong)" "malloc:0 exact:0 pool:0"
+mapped() { column plan_pct copy_pct | awk -F: -v RS=' ' '{ printf "%d", $1 == $2 + 0 }'; }
+expect "which small buffers are mapped" "$(mapped)" 101
+run_bench -n 2 --gpus 1 -- --allocator exact,pool --pool-size 16M --sizes 64K,2M --rotate 2
+expect "wrong elements beside a large size" "$(distinct wrong)" 0
+expect "which are mapped beside a large size" "$(mapped)" 0111
+refuses "--pool-size: the buffers need 4195328 bytes" "$top/tests/run-mpi" -n 2 "$bench" \
+  --allocator malloc,pool --pool-size 4M --sizes 2M --offsets 0,1
 
 run_bench -n 3 --gpus 1 -- --sizes 64K --offsets 1,2 --type double_int --op minloc
 expect "double_int" "$(column offsets count path wrong)" "1 2:4096:kernel:0"

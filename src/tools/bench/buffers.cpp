@@ -38,17 +38,13 @@ size_t count_differences(const std::byte* found, const std::byte* expected, size
 
 }  // namespace
 
-Buffers::Buffers(const Options& options, const Gpu* gpu, size_t bytes, int rank)
+Buffers::Buffers(const Options& options, const Gpu* gpu, Heap& heap, size_t bytes, int rank)
     : gpu_(gpu), element_size_(options.type->size) {
   const std::vector<size_t>& offsets = options.offsets;
   const size_t offset = offsets[static_cast<size_t>(rank) % offsets.size()] * element_size_;
-  // The driver's mappings of other sizes are slower, which would be taken for the offset's cost.
-  constexpr size_t kLargePage = 2 << 20;
-  const size_t slack = (offset + kLargePage - 1) / kLargePage * kLargePage;
   const auto allocate = [&] {
-    return options.residency == Residency::kHost
-               ? allocate_host(offset + bytes)
-               : gpu->allocate_device(slack + bytes, options.allocator);
+    return options.residency == Residency::kHost ? allocate_host(offset + bytes)
+                                                 : heap.allocate(offset, bytes);
   };
   data_ = {allocate(), allocate(), offset};
   if (options.residency == Residency::kHost) return;

@@ -5,6 +5,7 @@
 
 #include "tools/bench/data.h"
 #include "tools/bench/gpu.h"
+#include "tools/bench/heap.h"
 #include "tools/bench/layout.h"
 #include "tools/bench/options.h"
 
@@ -13,7 +14,7 @@ namespace rondo::bench {
 class Buffers {
  public:
   // `gpu` is null for host buffers. Each of the two buffers gets `bytes`.
-  Buffers(const Options& options, const Gpu* gpu, size_t bytes, int rank);
+  Buffers(const Options& options, const Gpu* gpu, Heap& heap, size_t bytes, int rank);
 
   // The address to give MPI.
   std::byte* for_mpi(Side side) const;

@@ -19,6 +19,10 @@ CUdeviceptr device_address(const std::byte* pointer) {
 // NOLINTNEXTLINE(performance-no-int-to-ptr): MPI takes device addresses as pointers
 std::byte* pointer_to(CUdeviceptr address) { return reinterpret_cast<std::byte*>(address); }
 
+Memory owning(CUdeviceptr address) {
+  return {pointer_to(address), [=](std::byte* /*memory*/) { cuda::driver().cuMemFree(address); }};
+}
+
 // The median time of `action`, after one untimed run, over `most` runs or a twentieth of a second.
 template <class Action>
 double median_seconds(size_t most, Action action) {
@@ -76,27 +80,32 @@ Gpu::Uuid Gpu::uuid() const {
   return bytes;
 }
 
-Memory Gpu::allocate_device(size_t bytes, Allocator allocator) const {
+Memory Gpu::allocate_device(size_t bytes) {
   CUdeviceptr address = 0;
-  switch (allocator) {
-    case Allocator::kMalloc: RONDO_CUDA(cuMemAlloc, &address, bytes); break;
-    case Allocator::kAsync: RONDO_CUDA(cuMemAllocAsync, &address, bytes, stream_); break;
-    case Allocator::kVirtual: return allocate_virtual(bytes);
-    case Allocator::kManaged:
-      RONDO_CUDA(cuMemAllocManaged, &address, bytes, CU_MEM_ATTACH_GLOBAL);
-      RONDO_CUDA(cuMemsetD8Async, address, 0, bytes, stream_);
-      break;
-  }
-  wait();
-  return {pointer_to(address),
-          [](std::byte* memory) { cuda::driver().cuMemFree(device_address(memory)); }};
+  RONDO_CUDA(cuMemAlloc, &address, bytes);
+  return owning(address);
 }
 
-// As PyTorch's expandable segments are: one range over many chunks, none of them exportable.
-Memory Gpu::allocate_virtual(size_t bytes) const {
+Memory Gpu::allocate_async(size_t bytes) const {
+  CUdeviceptr address = 0;
+  RONDO_CUDA(cuMemAllocAsync, &address, bytes, stream_);
+  wait();
+  return owning(address);
+}
+
+Memory Gpu::allocate_managed(size_t bytes) const {
+  CUdeviceptr address = 0;
+  RONDO_CUDA(cuMemAllocManaged, &address, bytes, CU_MEM_ATTACH_GLOBAL);
+  RONDO_CUDA(cuMemsetD8Async, address, 0, bytes, stream_);
+  wait();
+  return owning(address);
+}
+
+Memory Gpu::allocate_virtual(size_t bytes, CUmemAllocationHandleType exportable_as) const {
   constexpr size_t kChunk = size_t{20} << 20;
   CUmemAllocationProp properties{};
   properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.requestedHandleTypes = exportable_as;
   properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
   properties.location.id = device_;
   size_t granule = 0;

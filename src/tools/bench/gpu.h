@@ -15,8 +15,6 @@ using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
 enum class Direction { kToDevice, kToHost, kWithinDevice };
 
-enum class Allocator { kMalloc, kAsync, kVirtual, kManaged };
-
 // Every method throws if the driver reports an error.
 class Gpu {
  public:
@@ -32,8 +30,12 @@ class Gpu {
   std::string name() const;
   Uuid uuid() const;
 
+  static Memory allocate_device(size_t bytes);
+  Memory allocate_async(size_t bytes) const;
   // Managed memory starts out on the device.
-  Memory allocate_device(size_t bytes, Allocator allocator = Allocator::kMalloc) const;
+  Memory allocate_managed(size_t bytes) const;
+  // One range over many chunks, as in PyTorch's expandable segments.
+  Memory allocate_virtual(size_t bytes, CUmemAllocationHandleType exportable_as) const;
   static Memory allocate_pinned(size_t bytes);
 
   // Queues a copy; wait() completes it.
@@ -51,8 +53,6 @@ class Gpu {
   double measure_copy_rate(size_t bytes) const;
 
  private:
-  Memory allocate_virtual(size_t bytes) const;
-
   CUdevice device_ = 0;
   CUstream stream_ = nullptr;
   // Loaded on demand, since most ranks never launch.

@@ -14,6 +14,7 @@
 #include "tools/bench/launch.h"
 #include "tools/bench/measurement.h"
 #include "tools/bench/report.h"
+#include "tools/bench/workspace.h"
 
 namespace rondo::bench {
 namespace {
@@ -28,29 +29,26 @@ void print_information(Options::Action action) {
   }
 }
 
+size_t largest_of(const std::vector<Point>& points) {
+  size_t largest = 0;
+  for (const Point& point : points) largest = std::max(largest, point.bytes);
+  return largest;
+}
+
 // Returns the number of wrong elements.
 uint64_t run_points(const Options& options, const World& world, const Gpu* gpu,
                     const Counters& counters, Report& report) {
   const std::vector<Point> points = list_points(options, world);
-  size_t largest = 0;
-  for (const Point& point : points) largest = std::max(largest, point.bytes);
-  std::vector<Buffers> buffer_sets;
-  while (buffer_sets.size() < options.buffer_sets) {
-    buffer_sets.emplace_back(options, gpu, largest, world.rank());
-  }
-  std::optional<Buffers> staged;
-  if (options.paired && options.residency == Residency::kDevice) {
-    Options by_hand = options;
-    by_hand.residency = Residency::kStaged;
-    staged.emplace(by_hand, gpu, largest, world.rank());
-  }
-  const Bench bench = {options, world, gpu, buffer_sets, staged ? &*staged : &buffer_sets.front(),
-                       counters};
-
   if (world.rank() == 0) report.print_heading(points.front());
   uint64_t wrong = 0;
   uint64_t seed = 0;
+  const bool exact = options.allocator == Allocator::kExact;
+  std::optional<Workspace> workspace;
   for (const Point& point : points) {
+    if (exact || !workspace) {
+      workspace.emplace(options, gpu, exact ? point.bytes : largest_of(points), world.rank());
+    }
+    const Bench bench = {options, world, gpu, workspace->sets(), &workspace->twin(), counters};
     const Measurement measurement = bench.measure(point, ++seed);
     if (world.rank() == 0) report.print_row(point, measurement);
     wrong += measurement.wrong;
@@ -62,28 +60,31 @@ uint64_t run_reductions(Options options, const World& world, const Gpu* gpu) {
   // A mistake in the last must not wait for the others to be measured.
   for (const auto& reduction : options.reductions) {
     std::tie(options.type, options.op) = reduction;
-    list_points(options, world);
+    Workspace::check_pool_size(options, largest_of(list_points(options, world)));
   }
   const Counters counters;
   Report report(std::cout, options, world.survey(gpu, options.copy_size), counters.exist());
   uint64_t wrong = 0;
-  for (const auto& reduction : options.reductions) {
-    std::tie(options.type, options.op) = reduction;
-    wrong += run_points(options, world, gpu, counters, report);
+  for (const Allocator allocator : options.allocators) {
+    options.allocator = allocator;
+    for (const auto& reduction : options.reductions) {
+      std::tie(options.type, options.op) = reduction;
+      wrong += run_points(options, world, gpu, counters, report);
+    }
   }
   return wrong;
 }
 
-void make_device_call(const Gpu& gpu, const World& world) {
+void make_device_call(const World& world) {
   constexpr int kBytes = 4 << 20;
-  const Memory memory = gpu.allocate_device(kBytes);
+  const Memory memory = Gpu::allocate_device(kBytes);
   MPI_Allreduce(MPI_IN_PLACE, memory.get(), kBytes, MPI_BYTE, MPI_BOR, world.measured());
 }
 
 int run_job(const Options& options, const Gpu* gpu) {
   const World world(options);
   try {
-    if (options.gpu_in_use) make_device_call(*gpu, world);
+    if (options.gpu_in_use) make_device_call(world);
     const uint64_t wrong = run_reductions(options, world, options.gpu_in_use ? nullptr : gpu);
     if (wrong == 0 || world.rank() != 0) return EXIT_SUCCESS;
     std::cerr << "rondo-bench: " << wrong << " elements were wrong\n";

@@ -17,9 +17,12 @@ constexpr std::array<Named<Form>, 3> kForms = {{{"blocking", Form::kBlocking},
                                                 {"persistent", Form::kPersistent}}};
 constexpr std::array<Named<Residency>, 3> kResidencies = {
     {{"device", Residency::kDevice}, {"host", Residency::kHost}, {"staged", Residency::kStaged}}};
-constexpr std::array<Named<Allocator>, 4> kAllocators = {{{"malloc", Allocator::kMalloc},
+constexpr std::array<Named<Allocator>, 7> kAllocators = {{{"malloc", Allocator::kMalloc},
+                                                          {"exact", Allocator::kExact},
+                                                          {"pool", Allocator::kPool},
                                                           {"async", Allocator::kAsync},
                                                           {"virtual", Allocator::kVirtual},
+                                                          {"exportable", Allocator::kExportable},
                                                           {"managed", Allocator::kManaged}}};
 
 // The options, and what is needed only until they are complete.
@@ -64,6 +67,13 @@ void set_forms(Draft& draft, const char* text) {
   for (const auto* form : parse_names(text, kForms, kEveryOne)) draft.forms.push_back(form->value);
 }
 
+void set_allocators(Draft& draft, const char* text) {
+  draft.allocators.clear();
+  for (const auto* allocator : parse_names(text, kAllocators, kEveryOne)) {
+    draft.allocators.push_back(allocator->value);
+  }
+}
+
 void set_types(Draft& draft, const char* text) {
   draft.types =
       parse_names(text, types(), [](const Type& type) { return type.handle != MPI_DATATYPE_NULL; });
@@ -93,8 +103,9 @@ const std::vector<Flag<Draft>>& flags() {
       {"forms", 'F', "LIST", "blocking, nonblocking, persistent, or all (blocking)", set_forms},
       {"buffers", 'B', "KIND", "device, host, or staged by hand (device)",
        [](Draft& d, const char* text) { d.residency = parse_name(text, kResidencies).value; }},
-      {"allocator", 0, "KIND", "of GPU memory: malloc, async, virtual or managed (malloc)",
-       [](Draft& d, const char* text) { d.allocator = parse_name(text, kAllocators).value; }},
+      {"allocator", 0, "LIST", "allocators of GPU memory, or all (malloc)", set_allocators},
+      {"pool-size", 0, "SIZE", "size of the one allocation behind the allocator pool (6G)",
+       [](Draft& d, const char* text) { d.pool_size = parse_size(text); }},
       {"min-bytes", 'b', "SIZE", "first size of the sweep (8)",
        [](Draft& d, const char* text) { d.min_bytes = parse_size(text); }},
       {"max-bytes", 'e', "SIZE", "last size of the sweep (256M)",
@@ -196,7 +207,7 @@ void check_consistency(const Draft& draft) {
   forbid_together(draft, "sizes", {"min-bytes", "max-bytes", "step-factor"});
   forbid_together(draft, "transpose",
                   {"collectives", "sizes", "min-bytes", "max-bytes", "step-factor", "in-place"});
-  if (draft.residency == Residency::kHost && draft.allocator != Allocator::kMalloc) {
+  if (draft.residency == Residency::kHost && draft.allocators != Options{}.allocators) {
     throw UsageError("--allocator is for GPU memory, and --buffers host uses none");
   }
   forbid_together(draft, "after-kernel", {"overlap"});
@@ -248,7 +259,7 @@ std::string usage() {
       "Times and checks MPI collectives on GPU buffers, with or without Rondo.\n"
       "A size is that of the larger of a rank's two buffers. Defaults are in parentheses.\n\n";
   return text + describe(flags()) + "\nTypes: " + names_in(types()) +
-         "\nOperators: " + names_in(operators()) + "\n";
+         "\nOperators: " + names_in(operators()) + "\nAllocators: " + names_in(kAllocators) + "\n";
 }
 
 }  // namespace rondo::bench

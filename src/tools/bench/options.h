@@ -9,7 +9,7 @@
 
 #include "tools/bench/collectives.h"
 #include "tools/bench/data.h"
-#include "tools/bench/gpu.h"
+#include "tools/bench/heap.h"
 #include "tools/values.h"
 
 namespace rondo::bench {
@@ -36,7 +36,9 @@ struct Options {
   int root = 0;
   bool in_place = false;
   Residency residency = Residency::kDevice;
-  Allocator allocator = Allocator::kMalloc;
+  std::vector<Allocator> allocators = {Allocator::kMalloc};
+  Allocator allocator = Allocator::kMalloc;  // The one of those that is being measured.
+  size_t pool_size = size_t{6} << 30;
   std::vector<size_t> offsets = {0};  // In elements; the ranks take them in turn.
   size_t buffer_sets = 1;
   bool after_kernel = false;

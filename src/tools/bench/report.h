@@ -16,7 +16,7 @@ class Report {
  public:
   Report(std::ostream& out, const Options& options, Hardware hardware, bool has_counters);
 
-  // A table has one for each type and operator, and CSV one in all.
+  // A table has one for each allocator, type and operator, and CSV one in all.
   void print_heading(const Point& first);
   void print_row(const Point& point, const Measurement& measurement);
 

@@ -60,7 +60,8 @@ std::vector<Trials::Candidate> Trials::candidates_for(plan::Family family) const
 std::vector<tuning::Race> Trials::run(plan::Family family) {
   const bench::Options settings = options_.for_bench(family);
   const std::vector<bench::Point> points = list_points(settings, world_);
-  const bench::Buffers buffers(settings, &gpu_, points.back().bytes, world_.rank());
+  bench::Heap heap(&gpu_, settings.allocator);
+  const bench::Buffers buffers(settings, &gpu_, heap, points.back().bytes, world_.rank());
   const bench::Bench bench = {settings, world_, &gpu_, {&buffers, 1}, nullptr, counters_};
 
   std::vector<tuning::Race> races(points.size());
