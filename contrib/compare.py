@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares Rondo with stock Open MPI, UCC and staging by hand, using rondo-bench.
+"""Compares Rondo with stock Open MPI, UCC, NCCL and staging by hand, using rondo-bench.
 
 Every contender runs under the same mpirun and transport settings. The results go to one CSV file,
 the commands and their messages to a log beside it, and a summary to standard output. The exit
@@ -12,6 +12,7 @@ import argparse
 import contextlib
 import csv
 import itertools
+import math
 import os
 import queue
 import re
@@ -34,17 +35,20 @@ from plot import PlotError, draw_all, size_label
 
 Row = dict[str, str]
 
-CONTENDERS = ("rondo", "staged", "stock", "ucc")
+CONTENDERS = ("rondo", "staged", "stock", "ucc", "nccl")
 FORMS = ("blocking", "nonblocking", "persistent")
+ALLOCATORS = ("malloc", "exact", "pool", "async", "virtual", "exportable", "managed")
 COLUMNS = (
     "contender,status,mps,run,collective,form,buffers,allocator,ranks,nodes,size,bytes,count,"
     "type,op,root,in_place,calls,time_us,algbw_gbs,busbw_gbs,wrong,x_floor,least_bytes,"
     "copy_pct,plan_pct,wire_bytes,wire_us,wire_pct,path,algorithm,floor_us,copy_gbs,gpus,gpu,mpi,"
-    "first_us,rotate,after_kernel,offsets"
+    "first_us,rotate,after_kernel,offsets,nccl_version,test_gpus"
 )
 
 # UCX is Open MPI's quickest way to move device buffers, but it is chosen only on some networks.
 CUDA_TRANSPORT = {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any"}
+# NCCL's kernels wait for each other, so those of all the ranks on a GPU must be resident at once.
+NCCL_BLOCKS_PER_GPU = 96
 START_SECONDS = 60  # For a job to reach its first line of output.
 
 
@@ -58,6 +62,13 @@ class Contender:
     mpirun_options: list[str]
     buffers: str
     measures_wire: bool = False
+    bench_options: tuple[str, ...] = ()
+    collectives: tuple[str, ...] | None = None  # None if it has them all.
+
+    def runs(self, collective: str, form: str) -> bool:
+        if self.collectives is not None:
+            return form == "blocking" and collective in self.collectives
+        return form == "blocking" or collective != "reduce_local"
 
 
 def output_of(command: list[str]) -> str:
@@ -75,6 +86,24 @@ def find_ompi_info(launcher: list[str]) -> Path:
     if mpirun is None:
         raise SetupError(f"cannot find {name}; name it with --mpirun")
     return Path(mpirun).with_name("ompi_info")
+
+
+def as_nccl(args: argparse.Namespace, base: Contender) -> tuple[Contender, str]:
+    """Returns NCCL with those of the collectives that it has, or else why it cannot run."""
+    nccl = replace(base, bench_options=("--nccl",))
+    if args.buffers != "device" or "blocking" not in args.forms:
+        return nccl, "it has only the blocking form, on device buffers"
+    try:
+        known = set(output_of([args.bench, "--nccl", "--list"]).split())
+        known -= {"alltoall"} if args.in_place else set()
+        names = tuple(name for name in args.collectives if name in known)
+        if not names:
+            return nccl, "it has none of these collectives"
+        # With --version the benchmark checks the type and the operator, and loads the library.
+        output_of([*bench_command(args), "--nccl", "--collectives", ",".join(names), "--version"])
+    except SetupError as error:
+        return nccl, str(error).splitlines()[0]
+    return replace(nccl, collectives=names), ""
 
 
 def choose_contenders(args: argparse.Namespace) -> list[Contender]:
@@ -98,16 +127,18 @@ def choose_contenders(args: argparse.Namespace) -> list[Contender]:
         options = [word for pair in settings.items() for word in ("--mca", *pair)]
         return Contender(name, options + (load_rondo if name == "rondo" else []), buffers)
 
+    pretend = {"coll_rondo_test_gpus": str(args.test_gpus)} if args.test_gpus else {}
     alone = {"coll": "^rondo"}
     ucc = {**alone, "coll_ucc_enable": "1", "coll_ucc_priority": "100"}
     unaware = "this Open MPI is not CUDA-aware" if on_gpu and not cuda_aware else ""
     no_ucc = "" if "mca:coll:ucc:" in info else "this Open MPI was built without it"
     chosen = []
     for candidate, obstacle in (
-        (contender("rondo", {}, args.buffers), ""),
+        (contender("rondo", pretend, args.buffers), ""),
         (contender("staged", alone, "staged"), "" if on_gpu else "host buffers need no staging"),
         (contender("stock", alone, args.buffers), unaware),
         (contender("ucc", ucc, args.buffers), no_ucc or unaware),
+        as_nccl(args, contender("nccl", alone, args.buffers)),
     ):
         if candidate.name in args.contenders and obstacle:
             print(f"leaving out {candidate.name}: {obstacle}", file=sys.stderr)
@@ -183,14 +214,47 @@ def status_of(row: Row, contender: Contender) -> str:
     return "absent" if contender.name == "rondo" and not row["path"] else "ok"
 
 
+def count_gpus(args: argparse.Namespace, contender: Contender, ranks: int, log: IO[str]) -> int:
+    """Asks a short job, since only the launcher knows where the ranks go. 0 if that job fails."""
+    command = [*args.mpirun, "-n", str(ranks), *contender.mpirun_options, args.bench, "--csv"]
+    command += ["--buffers", "staged", "--sizes", "8", "-n", "1", "--copy-size", "8", "--no-wire"]
+    with contextlib.closing(Job(command, log, args.time_limit)) as job:
+        return max((int(row["gpus"]) for row in job.rows(args.silence)), default=0)
+
+
+def lineup_for(
+    args: argparse.Namespace, contenders: list[Contender], ranks: int, mps: bool, log: IO[str]
+) -> Iterator[Contender]:
+    """Fits NCCL to ranks that share a GPU. Its settings in the environment take precedence."""
+    for contender in contenders:
+        gpus = count_gpus(args, contender, ranks, log) if contender.name == "nccl" else ranks
+        if gpus in (0, ranks):
+            yield contender
+        elif mps:
+            blocks = max(1, NCCL_BLOCKS_PER_GPU // math.ceil(ranks / gpus))
+            settings = {"MULTI_RANK_GPU_ENABLE": 1, "MAX_CTAS": blocks, "MAX_NCHANNELS": blocks}
+            options = list(contender.mpirun_options)
+            for name, value in settings.items():
+                options += ["-x", f"NCCL_{name}={os.environ.get(f'NCCL_{name}', value)}"]
+            yield replace(contender, mpirun_options=options)
+        else:
+            print(f"leaving out nccl: {ranks} ranks share GPUs without MPS", file=sys.stderr)
+
+
 def measure(
-    args: argparse.Namespace, contender: Contender, ranks: int, form: str, log: IO[str]
+    args: argparse.Namespace,
+    contender: Contender,
+    ranks: int,
+    form: str,
+    allocator: str,
+    log: IO[str],
 ) -> Iterator[Row]:
     """Yields a row for each point. One job runs them all; a failure costs only its collective."""
-    waiting = [name for name in args.collectives if form == "blocking" or name != "reduce_local"]
+    waiting = [name for name in args.collectives if contender.runs(name, form)]
     while waiting:
         command = [*args.mpirun, "-n", str(ranks), *contender.mpirun_options, *bench_command(args)]
         command += ["--buffers", contender.buffers, "--forms", form]
+        command += ["--allocator", allocator, *contender.bench_options]
         command += ["--collectives", ",".join(waiting)]
         command += [] if contender.measures_wire else ["--no-wire"]
         points = list(itertools.product(waiting, args.sizes))
@@ -207,6 +271,7 @@ def measure(
             status = job.failure if index == 0 else "skipped"
             print(f"  {collective} {size_label(size)}: {status}", file=log, flush=True)
             row = {"collective": collective, "form": form, "ranks": str(ranks), "size": str(size)}
+            row["allocator"] = "" if contender.buffers == "host" else allocator
             yield {**row, "buffers": contender.buffers, "status": status}
         waiting = list(dict.fromkeys(collective for collective, _ in points[len(lost) :]))
 
@@ -214,7 +279,7 @@ def measure(
 def bench_command(args: argparse.Namespace) -> list[str]:
     command = [args.bench, "--csv", "--sizes", ",".join(map(str, args.sizes))]
     command += ["--type", args.type, "--op", args.op, "--time", str(args.time)]
-    command += ["--allocator", args.allocator, "--rotate", str(args.rotate)]
+    command += ["--pool-size", str(args.pool_size), "--rotate", str(args.rotate)]
     command += ["--offsets", args.offsets]
     command += ["--after-kernel"] if args.after_kernel else []
     return command + (["--in-place"] if args.in_place else [])
@@ -245,19 +310,24 @@ def compare(args: argparse.Namespace, contenders: list[Contender]) -> list[Row]:
         log = stack.enter_context(Path(f"{args.output}.log").open("w"))
         if args.mps:
             stack.enter_context(private_mps(log))
-        mps = "1" if args.mps or mps_is_running() else "0"
+        mps = args.mps or mps_is_running()
         output = stack.enter_context(args.output.open("w", newline="", buffering=1))
         columns = COLUMNS.split(",")
         writer = csv.DictWriter(output, columns, extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
-        jobs = itertools.product(range(1, args.repeat + 1), args.ranks, args.forms, contenders)
-        for run, ranks, form, contender in jobs:
-            start = time.monotonic()
-            for row in measure(args, contender, ranks, form, log):
-                results.append({**row, "contender": contender.name, "mps": mps, "run": str(run)})
-                writer.writerow(results[-1])
-            seconds = time.monotonic() - start
-            print(f"{contender.name}, {ranks} ranks, {form}: {seconds:.0f} s", file=sys.stderr)
+        lineups = {n: list(lineup_for(args, contenders, n, mps, log)) for n in args.ranks}
+        common = {"mps": str(int(mps)), "test_gpus": str(args.test_gpus or "")}
+        jobs = itertools.product(range(1, args.repeat + 1), args.ranks, args.forms, args.allocator)
+        for run, ranks, form, allocator in jobs:
+            for contender in lineups[ranks]:
+                start = time.monotonic()
+                for row in measure(args, contender, ranks, form, allocator, log):
+                    results.append({**row, **common, "contender": contender.name, "run": str(run)})
+                    writer.writerow(results[-1])
+                title = f"{contender.name}, {ranks} ranks, {form}, {allocator}"
+                print(f"{title}: {time.monotonic() - start:.0f} s", file=sys.stderr)
+    if not results:
+        raise SetupError("none of the contenders can run here")
     return results
 
 
@@ -282,8 +352,8 @@ def summary_line(rows: list[Row], names: list[str], spans_nodes: bool) -> str:
     for name in names:
         runs = [row for row in rows if row["contender"] == name]
         failures = [row["status"] for row in runs if row["status"] != "ok"]
-        if failures:
-            cells.append(failures[0])
+        if failures or not runs:
+            cells.append(failures[0] if failures else "-")
             continue
         times[name] = statistics.median_low(float(row["time_us"]) for row in runs)
         cells.append(f"{times[name]:.{3 if times[name] < 10 else 1}f}")
@@ -317,6 +387,8 @@ def print_summary(results: list[Row], names: list[str]) -> None:
     for row in results:
         title = f"{row['collective']}, {row['form']}, {row['ranks']} ranks"
         title += f" on {nodes[row['ranks']]} nodes" if row["ranks"] in nodes else ""
+        title += f" planned for {row['test_gpus']} GPUs" if row["test_gpus"] else ""
+        title += f", {row['allocator']}" if row["allocator"] not in ("", "malloc") else ""
         groups.setdefault(title, {}).setdefault(row["size"], []).append(row)
     for title, points in groups.items():
         print(title)
@@ -370,7 +442,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--sizes", type=list_of(size, "sizes"), default="8,64K,1M,16M,256M", help="in bytes")
     add("--contenders", type=names_from(CONTENDERS), default=",".join(CONTENDERS), help="a list")
     add("--buffers", choices=("device", "host"), default="device", help="where the data lives")
-    add("--allocator", default="malloc", help="as for rondo-bench")
+    add("--allocator", type=names_from(ALLOCATORS), default="malloc", help="a list; a job each")
+    add("--pool-size", type=size, default="6G", help="as for rondo-bench")
+    add("--test-gpus", type=count, metavar="N", help="Rondo plans as if rank r had GPU r modulo N")
     add("--type", default="float", help="as for rondo-bench")
     add("--op", default="sum", help="as for rondo-bench")
     add("--offsets", default="0", help="as for rondo-bench")
@@ -399,7 +473,7 @@ def main() -> int:
     try:
         # With --list the benchmark checks its other options too, and needs neither MPI nor a GPU.
         check = [*bench_command(args), "--collectives", ",".join(args.collectives), "--list"]
-        everything = output_of(check).split()
+        everything = output_of([*check, "--allocator", ",".join(args.allocator)]).split()
         if "all" in args.collectives:
             args.collectives = everything
         contenders = choose_contenders(args)

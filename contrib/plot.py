@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Draws latency and bandwidth against size from the CSV that compare.py writes.
 
-There is one picture for each collective, form and job, with a line for each contender and one for
-the hardware's limit. It needs matplotlib.
+There is one picture for each collective, form, allocator and job, with a line for each contender
+and one for the hardware's limit. It needs matplotlib.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ STYLES = {  # Label, and matplotlib's colour, marker and line.
     "stock": ("stock Open MPI", "C1s-"),
     "ucc": ("UCC", "C2^-"),
     "staged": ("staging by hand", "C3v-"),
+    "nccl": ("NCCL", "C4D-"),
     LIMIT: (LIMIT, "k--"),
 }
 
@@ -38,10 +39,14 @@ class Job(NamedTuple):
     ranks: int
     nodes: int
     mps: bool
+    allocator: str
+    test_gpus: int
 
-    def file_name(self) -> str:
+    def file_name(self, with_allocator: bool) -> str:
         name = f"{self.collective}-{self.form}-{self.ranks}-ranks"
         name += (f"-{self.nodes}-nodes" if self.nodes > 1 else "") + ("-mps" if self.mps else "")
+        name += f"-as-{self.test_gpus}-gpus" if self.test_gpus else ""
+        name += f"-{self.allocator}" if with_allocator else ""
         return re.sub(r"[^\w-]", "_", name) + ".svg"
 
 
@@ -74,7 +79,13 @@ def add_row(pictures: dict[Job, Picture], row: Row) -> None:
     if row["contender"] not in STYLES:
         raise ValueError(f"there is no contender {row['contender']!r}")
     job = Job(
-        row["collective"], row["form"], int(row["ranks"]), int(row["nodes"]), row["mps"] == "1"
+        row["collective"],
+        row["form"],
+        int(row["ranks"]),
+        int(row["nodes"]),
+        row["mps"] == "1",
+        row.get("allocator", ""),
+        int(row.get("test_gpus") or 0),
     )
     hardware = f"{row['gpus']} x {row['gpu']}" if row["gpu"] else "host buffers"
     picture = pictures.setdefault(job, Picture(f"{hardware}, {row['mpi']}"))
@@ -136,6 +147,8 @@ def draw(job: Job, picture: Picture, path: Path) -> None:
         latency.legend()
         title = f"{job.collective}, {job.form}, {job.ranks} ranks"
         title += (f" on {job.nodes} nodes" if job.nodes > 1 else "") + (", MPS" if job.mps else "")
+        title += f", planned for {job.test_gpus} GPUs" if job.test_gpus else ""
+        title += f", {job.allocator}" if job.allocator not in ("", "malloc") else ""
         figure.suptitle(f"{title}: {picture.hardware}")
         figure.savefig(path, metadata={"Date": None})
 
@@ -143,9 +156,11 @@ def draw(job: Job, picture: Picture, path: Path) -> None:
 def draw_all(results: Path, folder: Path) -> None:
     pictures = read_pictures(results)
     folder.mkdir(parents=True, exist_ok=True)
+    several_allocators = len({job.allocator for job in pictures}) > 1
     for job, picture in pictures.items():
-        draw(job, picture, folder / job.file_name())
-        print(folder / job.file_name())
+        path = folder / job.file_name(with_allocator=several_allocators)
+        draw(job, picture, path)
+        print(path)
 
 
 def main() -> int:

@@ -32,6 +32,14 @@ for text in '>Rondo<' '>stock Open MPI<' '>hardware limit<' '1 x &lt;b&gt;$x^$, 
   grep -qF -- "$text" "$picture" || fail "the picture lacks $text"
 done
 
+{
+  echo contender,status,allocator,test_gpus,bytes,time_us,nodes,mps,collective,form,ranks,gpus,gpu,mpi
+  printf '%s,4,8,20,1,0,bcast,blocking,4,2,GPU,MPI\n' rondo,ok,exact nccl,ok,pool
+} >"$work/allocators.csv"
+plot "$work/allocators.csv" "$work/plots"
+expect "pictures with NCCL" "$(cd "$work/plots" && grep -c '>NCCL<' bcast-* | paste -sd ' ')" \
+  "$(echo bcast-blocking-4-ranks-as-4-gpus-{exact.svg:0,pool.svg:1})"
+
 sed -i '3s/,11,/,quick,/' "$csv"
 refuses "rows.csv:3: could not convert string to float: 'quick'" plot "$csv" "$work/plots"
 tr , ';' <"$csv" >"$work/semicolons.csv"

@@ -21,7 +21,7 @@ Memory allocate_host(size_t bytes) {
   return {static_cast<std::byte*>(memory), std::free};
 }
 
-// The outputs of every layout lie back to back from the start of the receive buffer.
+// The outputs of every layout lie back to back, and nothing after them is written.
 size_t end_of_outputs(const Layout& layout) {
   return layout.outputs.empty() ? 0 : layout.outputs.back().offset + layout.outputs.back().length;
 }

@@ -29,6 +29,7 @@ class Gpu {
 
   std::string name() const;
   Uuid uuid() const;
+  CUstream stream() const { return stream_; }
 
   static Memory allocate_device(size_t bytes);
   Memory allocate_async(size_t bytes) const;

@@ -21,11 +21,15 @@ namespace {
 
 constexpr const char* kTool = "rondo-bench";
 
-void print_information(Options::Action action) {
-  if (action == Options::Action::kHelp) std::cout << usage();
-  if (action == Options::Action::kVersion) std::cout << "rondo-bench " PACKAGE_VERSION "\n";
+void print_information(const Options& options) {
+  if (options.action == Options::Action::kHelp) std::cout << usage();
+  if (options.action == Options::Action::kVersion) {
+    std::cout << "rondo-bench " PACKAGE_VERSION "\n";
+    if (options.nccl) std::cout << "NCCL " + nccl::library().version + '\n';
+  }
+  if (options.action != Options::Action::kList) return;
   for (const Collective& each : collectives()) {
-    if (action == Options::Action::kList && !each.is(kSubarrays)) std::cout << each.name << '\n';
+    if (options.nccl ? nccl::has(each) : !each.is(kSubarrays)) std::cout << each.name << '\n';
   }
 }
 
@@ -36,8 +40,9 @@ size_t largest_of(const std::vector<Point>& points) {
 }
 
 // Returns the number of wrong elements.
-uint64_t run_points(const Options& options, const World& world, const Gpu* gpu,
-                    const Counters& counters, Report& report) {
+uint64_t run_points(Bench bench, Report& report) {
+  const Options& options = bench.options;
+  const World& world = bench.world;
   const std::vector<Point> points = list_points(options, world);
   if (world.rank() == 0) report.print_heading(points.front());
   uint64_t wrong = 0;
@@ -46,9 +51,10 @@ uint64_t run_points(const Options& options, const World& world, const Gpu* gpu,
   std::optional<Workspace> workspace;
   for (const Point& point : points) {
     if (exact || !workspace) {
-      workspace.emplace(options, gpu, exact ? point.bytes : largest_of(points), world.rank());
+      workspace.emplace(options, bench.gpu, exact ? point.bytes : largest_of(points), world.rank());
+      bench.buffer_sets = workspace->sets();
+      bench.twin_buffers = &workspace->twin();
     }
-    const Bench bench = {options, world, gpu, workspace->sets(), &workspace->twin(), counters};
     const Measurement measurement = bench.measure(point, ++seed);
     if (world.rank() == 0) report.print_row(point, measurement);
     wrong += measurement.wrong;
@@ -64,12 +70,15 @@ uint64_t run_reductions(Options options, const World& world, const Gpu* gpu) {
   }
   const Counters counters;
   Report report(std::cout, options, world.survey(gpu, options.copy_size), counters.exist());
+  Bench bench = {options, world, gpu, {}, nullptr, counters};
+  std::optional<nccl::Communicator> nccl;
+  if (options.nccl) bench.nccl = &nccl.emplace(world.control(), *gpu);
   uint64_t wrong = 0;
   for (const Allocator allocator : options.allocators) {
     options.allocator = allocator;
     for (const auto& reduction : options.reductions) {
       std::tie(options.type, options.op) = reduction;
-      wrong += run_points(options, world, gpu, counters, report);
+      wrong += run_points(bench, report);
     }
   }
   return wrong;
@@ -100,9 +109,10 @@ int run_job(const Options& options, const Gpu* gpu) {
 int run(int argc, char** argv) {
   const Options options = parse_options(argc, argv);
   if (options.action != Options::Action::kRun) {
-    if (local_rank() == 0) print_information(options.action);
+    if (local_rank() == 0) print_information(options);
     return EXIT_SUCCESS;
   }
+  if (options.nccl) nccl::library();  // If it is missing, no job need start.
   std::unique_ptr<Gpu> gpu;
   if (options.residency != Residency::kHost || options.gpu_in_use) {
     gpu = std::make_unique<Gpu>(local_rank());

@@ -23,8 +23,10 @@ Measurement Bench::measure(const Point& point, uint64_t seed) const {
   Pattern pattern(*options.type, collective.is(kReduces) ? options.op : nullptr,
                   collective.is(kLocal) ? 2 : world.ranks(), seed);
   std::deque<Operation> operations;
-  for (const Buffers& buffers : buffer_sets)
+  for (const Buffers& buffers : buffer_sets) {
     operations.emplace_back(point, options, world, buffers);
+    if (nccl != nullptr) operations.back().use(*nccl, point, options);
+  }
   const Layout& layout = operations.front().layout();
   size_t turn = 0;
   const auto next = [&]() -> Operation& {

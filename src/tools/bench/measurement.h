@@ -7,6 +7,7 @@
 #include "base/span.h"
 #include "tools/bench/buffers.h"
 #include "tools/bench/counters.h"
+#include "tools/bench/nccl.h"
 #include "tools/bench/point.h"
 #include "tools/bench/wire.h"
 
@@ -32,6 +33,7 @@ struct Bench {
   Span<const Buffers> buffer_sets;
   const Buffers* twin_buffers;  // for the calls without Rondo, if Options::paired
   const Counters& counters;
+  const nccl::Communicator* nccl = nullptr;  // if Options::nccl
 
   // Collective. Points with different seeds have different data.
   Measurement measure(const Point& point, uint64_t seed) const;

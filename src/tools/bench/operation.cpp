@@ -92,7 +92,12 @@ void Operation::finish() {
   buffers_.stage_outputs(layout_);
 }
 
+void Operation::use(const nccl::Communicator& nccl, const Point& point, const Options& options) {
+  nccl_call_ = nccl.bind(collective_, point.shape, options, buffers_, layout_);
+}
+
 void Operation::run() {
+  if (nccl_call_) return nccl_call_();
   start();
   finish();
 }

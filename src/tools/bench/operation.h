@@ -3,10 +3,12 @@
 
 #include <mpi.h>
 
+#include <functional>
 #include <vector>
 
 #include "tools/bench/buffers.h"
 #include "tools/bench/collectives.h"
+#include "tools/bench/nccl.h"
 #include "tools/bench/point.h"
 
 namespace rondo::bench {
@@ -23,6 +25,9 @@ class Operation {
   Operation& operator=(const Operation&) = delete;
 
   const Layout& layout() const { return layout_; }
+
+  // From now on run() calls NCCL instead of MPI.
+  void use(const nccl::Communicator& nccl, const Point& point, const Options& options);
 
   void run();
 
@@ -43,6 +48,7 @@ class Operation {
   Arguments arguments_;
   std::vector<MPI_Datatype> subarrays_;
   MPI_Request request_ = MPI_REQUEST_NULL;
+  std::function<void()> nccl_call_;
 };
 
 }  // namespace rondo::bench

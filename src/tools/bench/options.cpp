@@ -5,6 +5,7 @@
 #include <climits>
 #include <set>
 
+#include "tools/bench/nccl.h"
 #include "tools/flags.h"
 
 namespace rondo::bench {
@@ -126,6 +127,8 @@ const std::vector<Flag<Draft>>& flags() {
        [](Draft& d, const char*) { d.after_kernel = true; }},
       {"paired", 0, "", "time calls with and without Rondo in turns, staging by hand without it",
        [](Draft& d, const char*) { d.paired = true; }},
+      {"nccl", 0, "", "call NCCL and wait for its stream, instead of calling MPI",
+       [](Draft& d, const char*) { d.nccl = true; }},
       {"gpu-in-use", 0, "", "make a large call on device buffers before those on host buffers",
        [](Draft& d, const char*) { d.gpu_in_use = true; }},
       {"time", 't', "SECONDS", "time to spend on the timed calls of each row (0.1)",
@@ -221,6 +224,13 @@ void check_consistency(const Draft& draft) {
   if (draft.residency != Residency::kHost && draft.gpu_in_use) {
     throw UsageError("--gpu-in-use needs --buffers host");
   }
+  forbid_together(draft, "nccl", {"paired", "overlap", "transpose"});
+  if (draft.nccl && draft.residency != Residency::kDevice) {
+    throw UsageError("--nccl needs --buffers device");
+  }
+  if (draft.nccl && draft.forms != std::vector{Form::kBlocking}) {
+    throw UsageError("--nccl has only the blocking form");
+  }
   if (draft.sizes.empty()) throw UsageError("--min-bytes is larger than --max-bytes");
 
   const bool blocks = std::count(draft.forms.begin(), draft.forms.end(), Form::kBlocking) != 0;
@@ -250,6 +260,7 @@ Options parse_options(int argc, char** argv) {
   fill_in_defaults(draft);
   check_consistency(draft);
   pair_types_with_operators(draft);
+  if (draft.nccl) nccl::check_support(draft);
   return static_cast<const Options&>(draft);
 }
 

@@ -42,6 +42,7 @@ struct Options {
   std::vector<size_t> offsets = {0};  // In elements; the ranks take them in turn.
   size_t buffer_sets = 1;
   bool after_kernel = false;
+  bool nccl = false;
   bool paired = false;
   bool gpu_in_use = false;
   size_t most_iterations = 1000000;

@@ -51,7 +51,7 @@ std::vector<Point> list_points(const Options& options, const World& world) {
     throw UsageError("--root: there is no rank " + std::to_string(options.root) + " among " +
                      std::to_string(world.ranks()));
   }
-  if (options.type->handle == MPI_DATATYPE_NULL) {
+  if (options.type->handle == MPI_DATATYPE_NULL && !options.nccl) {
     throw UsageError("--type: this Open MPI has no " + std::string(options.type->name));
   }
   const std::vector<size_t> sizes = sizes_to_run(options, world);

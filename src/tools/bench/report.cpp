@@ -112,6 +112,8 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"alone_us", options_.paired ? 11 : 0,
        ratio(measurement.alone_seconds * kMicroseconds, 1, 3)},
       {"gpu_in_use", 0, options_.gpu_in_use ? "1" : "0"},
+      {"library", 0, options_.nccl ? "nccl" : "mpi"},
+      {"nccl_version", 0, options_.nccl ? nccl::library().version : ""},
   };
 }
 
@@ -132,7 +134,8 @@ void Report::print(const std::vector<Field>& row) const {
 void Report::print_heading(const Point& first) {
   if (std::exchange(has_heading_, true) && options_.csv) return;
   if (!options_.csv) {
-    out_ << "# " << hardware_.mpi_name << (has_counters_ ? " with" : " without") << " Rondo, "
+    out_ << "# " << (options_.nccl ? "NCCL " + nccl::library().version + " under " : "")
+         << hardware_.mpi_name << (has_counters_ ? " with" : " without") << " Rondo, "
          << first.shape.ranks << " ranks"
          << (hardware_.nodes > 1 ? " on " + std::to_string(hardware_.nodes) + " nodes, " : ", ")
          << name_of(options_.residency) << " buffers"
