@@ -16,6 +16,7 @@ refuses "--paired needs --buffers device or host" "$bench" --paired --buffers st
 refuses "--gpu-in-use needs --buffers host" "$bench" --gpu-in-use
 refuses "'heap' is not one of malloc, exact," "$bench" --allocator pool,heap
 refuses "--allocator is for GPU memory" "$bench" --allocator malloc,pool --buffers host
+refuses "--host-ranks needs --buffers device" "$bench" --host-ranks 0 --buffers staged
 refuses "--min-bytes is larger" "$bench" -b 2M -e 1M
 refuses "'1' is not a whole number from 2" "$bench" --step-factor 1
 refuses "'nan' is not a number of seconds" "$bench" --time nan

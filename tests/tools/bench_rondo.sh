@@ -54,3 +54,13 @@ grep -qE '^rondo: +kernel +1 calls' "$work/report" || fail "not 1 device call: $
 run_bench -n 2 --gpus 1 -- --paired --sizes 4K --collectives allreduce,alltoall
 expect "paired with staging by hand" "$(column path wrong)" "kernel:0 kernel:0"
 [[ $(column alone_us) =~ ^([0-9]+\.[0-9]{3} ?){2}$ ]] || fail "not two times by hand"
+
+run_bench -n 3 --gpus 1 -- --host-ranks 2,0 --sizes 60000 --collectives allreduce,bcast,gather
+expect "host ranks" "$(column host_ranks pcie_bytes wrong)" "0 2:240000:0 0 2:120000:0 0 2:100000:0"
+column pcie_bytes time_us pcie_gbs pcie_pct |
+  awk -F: -v RS=' ' '{ error = $1 / $2 / $3 / 10 - $4; if (error ^ 2 > (0.1 + $4 / 20) ^ 2) exit 1 }' ||
+  fail "pcie_pct is not the share of the PCIe copy rate"
+# Open MPI alone crashes on device buffers, so this shows where those of host ranks are.
+run_bench -n 2 --without-rondo -- --host-ranks 0,1 --sizes 60000 --offsets 1
+expect "only host ranks" "$(column path wrong)" :0
+refuses "--host-ranks: there is no rank 2 among 2" "$top/tests/run-mpi" -n 2 "$bench" --host-ranks 2

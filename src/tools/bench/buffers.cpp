@@ -42,6 +42,11 @@ Buffers::Buffers(const Options& options, const Gpu* gpu, Heap& heap, size_t byte
     : gpu_(gpu), element_size_(options.type->size) {
   const std::vector<size_t>& offsets = options.offsets;
   const size_t offset = offsets[static_cast<size_t>(rank) % offsets.size()] * element_size_;
+  if (options.host_ranks.count(rank) != 0) {
+    gpu_ = nullptr;
+    data_ = {Gpu::allocate_pinned(offset + bytes), Gpu::allocate_pinned(offset + bytes), offset};
+    return;
+  }
   const auto allocate = [&] {
     return options.residency == Residency::kHost ? allocate_host(offset + bytes)
                                                  : heap.allocate(offset, bytes);

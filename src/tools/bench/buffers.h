@@ -43,7 +43,7 @@ class Buffers {
   void copy(Direction direction, std::byte* to, const std::byte* from, size_t elements) const;
   void fill(std::byte* to, size_t elements, const std::byte* period) const;
 
-  const Gpu* gpu_;
+  const Gpu* gpu_;  // Null if the data is in host memory.
   size_t element_size_;
   Pair data_;
   Pair pinned_;    // Only when staging by hand.

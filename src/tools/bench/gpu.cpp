@@ -185,4 +185,15 @@ double Gpu::measure_copy_rate(size_t bytes) const {
   return 2 * kRoundTrips * bytes_per_copy / seconds;
 }
 
+double Gpu::measure_pcie_rate(size_t bytes) const {
+  const Memory host = allocate_pinned(bytes);
+  const Memory device = allocate_device(bytes);
+  const double seconds = median_seconds(50, [&] {
+    copy(Direction::kToDevice, device.get(), host.get(), bytes);
+    copy(Direction::kToHost, host.get(), device.get(), bytes);
+    wait();
+  });
+  return 2 * static_cast<double>(bytes) / seconds;
+}
+
 }  // namespace rondo::bench

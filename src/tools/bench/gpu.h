@@ -52,6 +52,8 @@ class Gpu {
 
   // Bytes read plus bytes written per second, in device-to-device copies of this size.
   double measure_copy_rate(size_t bytes) const;
+  // Bytes per second, in a copy of this size from pinned host memory and then one back.
+  double measure_pcie_rate(size_t bytes) const;
 
  private:
   CUdevice device_ = 0;

@@ -89,6 +89,10 @@ Measurement Bench::measure(const Point& point, uint64_t seed) const {
   result.wrong = sum_over_ranks(result.wrong, world.control());
   result.least_bytes =
       sum_over_ranks(layout.elements_moved(), world.control()) * options.type->size;
+  if (!options.host_ranks.empty()) {
+    const size_t own = options.host_ranks.count(world.rank()) != 0 ? layout.elements_moved() : 0;
+    result.pcie_bytes = sum_over_ranks(own, world.control()) * options.type->size;
+  }
   result.wire = measure_wire_limit(point, options, world, sampler);
   return result;
 }

@@ -21,6 +21,7 @@ struct Measurement {
   size_t calls = 0;
   uint64_t wrong = 0;        // Elements, over all ranks.
   uint64_t least_bytes = 0;  // Each input read once and each output written once, over all ranks.
+  uint64_t pcie_bytes = 0;   // The part of those that is in the buffers of Options::host_ranks.
   Activity activity;
   std::optional<double> overlap;  // The share of the call's time that computing hid.
   WireLimit wire;

@@ -43,6 +43,7 @@ void check(Result result, const char* function);
 }  // namespace rondo::bench::nccl
 
 // Calls ncclFUNCTION and throws if it fails.
-#define RONDO_NCCL(function, arguments)                                                 \
-  ::rondo::bench::nccl::check(::rondo::bench::nccl::library().function arguments, "ncc" \
-                                                                                  "l" #function)
+#define RONDO_NCCL(function, arguments)                                           \
+  ::rondo::bench::nccl::check(::rondo::bench::nccl::library().function arguments, \
+                              "ncc"                                               \
+                              "l" #function)

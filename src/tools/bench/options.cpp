@@ -75,6 +75,13 @@ void set_allocators(Draft& draft, const char* text) {
   }
 }
 
+void set_host_ranks(Draft& draft, const char* text) {
+  draft.host_ranks.clear();
+  for (const std::string_view rank : split_at_commas(text)) {
+    draft.host_ranks.insert(parse_integer(rank, 0, INT_MAX));
+  }
+}
+
 void set_types(Draft& draft, const char* text) {
   draft.types =
       parse_names(text, types(), [](const Type& type) { return type.handle != MPI_DATATYPE_NULL; });
@@ -104,6 +111,7 @@ const std::vector<Flag<Draft>>& flags() {
       {"forms", 'F', "LIST", "blocking, nonblocking, persistent, or all (blocking)", set_forms},
       {"buffers", 'B', "KIND", "device, host, or staged by hand (device)",
        [](Draft& d, const char* text) { d.residency = parse_name(text, kResidencies).value; }},
+      {"host-ranks", 0, "LIST", "these ranks have pinned host buffers, and the others device buffers", set_host_ranks},
       {"allocator", 0, "LIST", "allocators of GPU memory, or all (malloc)", set_allocators},
       {"pool-size", 0, "SIZE", "size of the one allocation behind the allocator pool (6G)",
        [](Draft& d, const char* text) { d.pool_size = parse_size(text); }},
@@ -223,6 +231,10 @@ void check_consistency(const Draft& draft) {
   }
   if (draft.residency != Residency::kHost && draft.gpu_in_use) {
     throw UsageError("--gpu-in-use needs --buffers host");
+  }
+  forbid_together(draft, "host-ranks", {"paired", "nccl"});
+  if (!draft.host_ranks.empty() && draft.residency != Residency::kDevice) {
+    throw UsageError("--host-ranks needs --buffers device");
   }
   forbid_together(draft, "nccl", {"paired", "overlap", "transpose"});
   if (draft.nccl && draft.residency != Residency::kDevice) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,6 +37,7 @@ struct Options {
   int root = 0;
   bool in_place = false;
   Residency residency = Residency::kDevice;
+  std::set<int> host_ranks;  // These have pinned host buffers instead of device buffers.
   std::vector<Allocator> allocators = {Allocator::kMalloc};
   Allocator allocator = Allocator::kMalloc;  // The one of those that is being measured.
   size_t pool_size = size_t{6} << 30;

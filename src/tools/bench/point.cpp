@@ -44,13 +44,17 @@ std::vector<size_t> sizes_to_run(const Options& options, const World& world) {
   return {edge * edge * edge / ranks * options.type->size};
 }
 
+void check_rank(const std::string& flag, int rank, const World& world) {
+  if (rank < world.ranks()) return;
+  throw UsageError(flag + ": there is no rank " + std::to_string(rank) + " among " +
+                   std::to_string(world.ranks()));
+}
+
 }  // namespace
 
 std::vector<Point> list_points(const Options& options, const World& world) {
-  if (options.root >= world.ranks()) {
-    throw UsageError("--root: there is no rank " + std::to_string(options.root) + " among " +
-                     std::to_string(world.ranks()));
-  }
+  check_rank("--root", options.root, world);
+  for (const int rank : options.host_ranks) check_rank("--host-ranks", rank, world);
   if (options.type->handle == MPI_DATATYPE_NULL && !options.nccl) {
     throw UsageError("--type: this Open MPI has no " + std::string(options.type->name));
   }

@@ -1,5 +1,6 @@
 #include "tools/bench/report.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <iomanip>
 #include <sstream>
@@ -30,9 +31,10 @@ std::string csv_field(const std::string& text) {
   return quoted.str();
 }
 
-std::string with_spaces(const std::vector<size_t>& numbers) {
+template <class Numbers>
+std::string with_spaces(const Numbers& numbers) {
   std::string text;
-  for (const size_t number : numbers) text += (text.empty() ? "" : " ") + std::to_string(number);
+  for (const auto number : numbers) text += (text.empty() ? "" : " ") + std::to_string(number);
   return text;
 }
 
@@ -58,6 +60,9 @@ std::vector<Report::Field> Report::fields(const Point& point,
   const double capacity =
       seconds * hardware_.copy_rate * (collective.is(kLocal) ? 1 : hardware_.gpus);
   const double all_capacity = capacity * static_cast<double>(measurement.calls);
+  // What their links to the host could have carried; a host rank uses at most one.
+  const auto host_ranks = static_cast<int>(options_.host_ranks.size());
+  const double pcie_capacity = seconds * hardware_.pcie_rate * std::min(host_ranks, hardware_.gpus);
   const double contiguous_seconds = collective.is(kSubarrays) ? previous_seconds_ : 0;
 
   const int on_gpu = hardware_.gpus > 0 ? 1 : 0;
@@ -99,7 +104,7 @@ std::vector<Report::Field> Report::fields(const Point& point,
        measurement.overlap ? fixed(kPercent * *measurement.overlap, 1) : ""},
       {"contiguous_pct", 14 * transposes, ratio(kPercent * contiguous_seconds, seconds, 1)},
       {"path", -6 * counted, activity.paths},
-      {"algorithm", -1 * on_gpu * counted, activity.algorithms},
+      {"algorithm", -9 * on_gpu * counted, activity.algorithms},
       {"floor_us", 0, ratio(hardware_.launch_floor * kMicroseconds, 1, 3)},
       {"copy_gbs", 0, ratio(hardware_.copy_rate, kGigabyte, 1)},
       {"gpus", 0, std::to_string(hardware_.gpus)},
@@ -114,6 +119,11 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"gpu_in_use", 0, options_.gpu_in_use ? "1" : "0"},
       {"library", 0, options_.nccl ? "nccl" : "mpi"},
       {"nccl_version", 0, options_.nccl ? nccl::library().version : ""},
+      {"host_ranks", 0, with_spaces(options_.host_ranks)},
+      {"pcie_bytes", 0, host_ranks > 0 ? std::to_string(measurement.pcie_bytes) : ""},
+      {"pcie_gbs", host_ranks > 0 ? 8 : 0, ratio(hardware_.pcie_rate, kGigabyte, 3)},
+      {"pcie_pct", host_ranks > 0 ? 8 : 0,
+       ratio(kPercent * static_cast<double>(measurement.pcie_bytes), pcie_capacity, 1)},
   };
 }
 
@@ -145,6 +155,7 @@ void Report::print_heading(const Point& first) {
          << options_.type->name << ' ' << options_.op->name << ", root " << options_.root
          << (options_.offsets != Options{}.offsets ? ", offsets " + with_spaces(options_.offsets)
                                                    : "")
+         << (options_.host_ranks.empty() ? "" : ", host ranks " + with_spaces(options_.host_ranks))
          << (options_.buffer_sets > 1 ? ", rotating" : "")
          << (options_.after_kernel ? ", after a kernel" : "")
          << (options_.gpu_in_use ? ", with the GPU in use" : "")

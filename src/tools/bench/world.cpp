@@ -37,7 +37,7 @@ MPI_Comm duplicate_without_rondo(MPI_Comm comm) {
 
 }  // namespace
 
-World::World(const Options& options) {
+World::World(const Options& options) : has_host_ranks_(!options.host_ranks.empty()) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
   MPI_Comm_dup(MPI_COMM_WORLD, &control_);
@@ -109,6 +109,7 @@ Hardware World::survey(const Gpu* gpu, size_t copy_size) const {
     // The copies come first because they bring an idle GPU's clocks up.
     hardware.copy_rate = gpu->measure_copy_rate(copy_size);
     hardware.launch_floor = gpu->measure_launch_floor();
+    if (has_host_ranks_) hardware.pcie_rate = gpu->measure_pcie_rate(copy_size);
   }
   MPI_Barrier(control_);
   return hardware;

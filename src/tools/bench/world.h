@@ -19,6 +19,7 @@ struct Hardware {
   int gpus = 0;
   double launch_floor = 0;  // Seconds.
   double copy_rate = 0;     // Bytes read plus written per second, on one GPU.
+  double pcie_rate = 0;  // Bytes per second between the host and one GPU, if there are host ranks.
 };
 
 class World {
@@ -60,6 +61,7 @@ class World {
 
   int rank_ = 0;
   int ranks_ = 0;
+  bool has_host_ranks_;
   MPI_Comm control_ = MPI_COMM_NULL;
   MPI_Comm measured_ = MPI_COMM_WORLD;
   MPI_Comm grid_ = MPI_COMM_NULL;
