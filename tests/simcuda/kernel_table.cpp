@@ -90,6 +90,13 @@ void run_reshape(const void* parameter, unsigned blocks, unsigned threads) {
   });
 }
 
+// The kernel of rondo-bench has no result, only a duration. One thread stands for each block.
+void run_bench_compute(const void* parameter, unsigned blocks, unsigned /*threads*/) {
+  const uint64_t rounds = uint64_t{blocks} * *static_cast<const uint32_t*>(parameter);
+  volatile float value = 0;
+  for (uint64_t round = 0; round < rounds; ++round) value = value * 0.5F + 1;
+}
+
 }  // namespace
 
 const Kernel* find_kernel(const char* name) {
@@ -97,6 +104,7 @@ const Kernel* find_kernel(const char* name) {
   {RONDO_COMBINE_NAME(op, element), {sizeof(CombineBatch), run_combine<Operator::k##op, element>}},
   static const auto& kernels = *new std::map<std::string, Kernel>{
       {"rondo_empty", {0, [](const void*, unsigned, unsigned) {}}},
+      {"rondo_bench_compute", {sizeof(uint32_t), run_bench_compute}},
       {"rondo_reshape", {sizeof(ReshapeBatch), run_reshape}},
       RONDO_COMBINE_KERNELS(SIMCUDA_COMBINE)};
   const auto found = kernels.find(name);

@@ -23,6 +23,8 @@ refuses "'nan' is not a number of seconds" "$bench" --time nan
 refuses "--sizes cannot be combined with --min-bytes" "$bench" -s 8 -b 8
 refuses "does not define --op band for --type float" "$bench" --op band
 refuses "--overlap needs" "$bench" --overlap 1 --forms all
+refuses "--overlap-kernel needs --forms" "$bench" --overlap-kernel --forms blocking
+refuses "--overlap-kernel needs a GPU" "$bench" --overlap-kernel --buffers host
 refuses "only the blocking form" "$bench" -c reduce_local -F persistent
 
 job=("$top/tests/run-mpi" -n 3 --without-rondo "$bench" --buffers host)

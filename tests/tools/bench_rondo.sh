@@ -64,3 +64,7 @@ column pcie_bytes time_us pcie_gbs pcie_pct |
 run_bench -n 2 --without-rondo -- --host-ranks 0,1 --sizes 60000 --offsets 1
 expect "only host ranks" "$(column path wrong)" :0
 refuses "--host-ranks: there is no rank 2 among 2" "$top/tests/run-mpi" -n 2 "$bench" --host-ranks 2
+
+run_bench -n 2 --gpus 1 -- --overlap-kernel --forms nonblocking,persistent --sizes 1M
+expect "beside a kernel" "$(column form path wrong)" "nonblocking:kernel:0 persistent:kernel:0"
+[[ $(column overlap_pct kernel_us) =~ ^([0-9.]+:[0-9.]+ ?){2}$ ]] || fail "no overlap with a kernel"

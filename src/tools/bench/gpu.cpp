@@ -80,6 +80,16 @@ Gpu::Uuid Gpu::uuid() const {
   return bytes;
 }
 
+int Gpu::resident_threads() const {
+  int multiprocessors = 0;
+  int threads = 0;
+  RONDO_CUDA(cuDeviceGetAttribute, &multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+             device_);
+  RONDO_CUDA(cuDeviceGetAttribute, &threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+             device_);
+  return multiprocessors * threads;
+}
+
 Memory Gpu::allocate_device(size_t bytes) {
   CUdeviceptr address = 0;
   RONDO_CUDA(cuMemAlloc, &address, bytes);

@@ -29,6 +29,8 @@ class Gpu {
 
   std::string name() const;
   Uuid uuid() const;
+  // How many threads it can hold at once.
+  int resident_threads() const;
   CUstream stream() const { return stream_; }
 
   static Memory allocate_device(size_t bytes);

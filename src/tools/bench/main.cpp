@@ -73,6 +73,8 @@ uint64_t run_reductions(Options options, const World& world, const Gpu* gpu) {
   Bench bench = {options, world, gpu, {}, nullptr, counters};
   std::optional<nccl::Communicator> nccl;
   if (options.nccl) bench.nccl = &nccl.emplace(world.control(), *gpu);
+  std::optional<ComputeKernel> kernel;
+  if (options.overlap_kernel) bench.kernel = &kernel.emplace(*gpu);
   uint64_t wrong = 0;
   for (const Allocator allocator : options.allocators) {
     options.allocator = allocator;

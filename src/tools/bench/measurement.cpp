@@ -75,9 +75,15 @@ Measurement Bench::measure(const Point& point, uint64_t seed) const {
     result.wrong += twin_buffers->count_wrong(layout, pattern);
   }
 
-  if (options.overlap_tests != Options::kNoOverlap) {
-    call = [&] { next().run_while_computing(timing.seconds, options.overlap_tests); };
-    const double exposed = sampler.measure(call, timed).seconds - timing.seconds;
+  if (options.measures_overlap()) {
+    double computing = timing.seconds;
+    if (kernel != nullptr) {
+      computing = result.kernel_seconds = kernel->calibrate(timing.seconds, sampler);
+      call = [&] { next().run_beside(*kernel); };
+    } else {
+      call = [&] { next().run_while_computing(timing.seconds, options.overlap_tests); };
+    }
+    const double exposed = sampler.measure(call, timed).seconds - computing;
     result.overlap = std::clamp(1 - exposed / timing.seconds, 0.0, 1.0);
   }
 

@@ -6,6 +6,7 @@
 
 #include "base/span.h"
 #include "tools/bench/buffers.h"
+#include "tools/bench/compute_kernel.h"
 #include "tools/bench/counters.h"
 #include "tools/bench/nccl.h"
 #include "tools/bench/point.h"
@@ -24,6 +25,7 @@ struct Measurement {
   uint64_t pcie_bytes = 0;   // The part of those that is in the buffers of Options::host_ranks.
   Activity activity;
   std::optional<double> overlap;  // The share of the call's time that computing hid.
+  double kernel_seconds = 0;      // Of the computing alone, if Options::overlap_kernel.
   WireLimit wire;
 };
 
@@ -35,6 +37,7 @@ struct Bench {
   const Buffers* twin_buffers;  // for the calls without Rondo, if Options::paired
   const Counters& counters;
   const nccl::Communicator* nccl = nullptr;  // if Options::nccl
+  ComputeKernel* kernel = nullptr;           // if Options::overlap_kernel
 
   // Collective. Points with different seeds have different data.
   Measurement measure(const Point& point, uint64_t seed) const;

@@ -114,4 +114,11 @@ void Operation::run_while_computing(double seconds, int tests) {
   finish();
 }
 
+void Operation::run_beside(const ComputeKernel& kernel) {
+  start();
+  kernel.launch();
+  finish();
+  kernel.wait();
+}
+
 }  // namespace rondo::bench

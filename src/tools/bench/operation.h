@@ -8,6 +8,7 @@
 
 #include "tools/bench/buffers.h"
 #include "tools/bench/collectives.h"
+#include "tools/bench/compute_kernel.h"
 #include "tools/bench/nccl.h"
 #include "tools/bench/point.h"
 
@@ -34,6 +35,9 @@ class Operation {
   // Computes for `seconds` between the start and the wait, in equal slices with a test between each
   // two. The time inside the tests is extra.
   void run_while_computing(double seconds, int tests);
+
+  // Launches the kernel right after the start, and waits for both.
+  void run_beside(const ComputeKernel& kernel);
 
  private:
   void describe_blocks(const Point& point, const Options& options);

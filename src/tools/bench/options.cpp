@@ -147,6 +147,8 @@ const std::vector<Flag<Draft>>& flags() {
        [](Draft& d, const char* text) { d.most_warmups = parse_count(text, 0); }},
       {"overlap", 0, "TESTS", "measure overlap with a CPU loop that tests TESTS times",
        [](Draft& d, const char* text) { d.overlap_tests = parse_integer(text, 0, 1000000); }},
+      {"overlap-kernel", 0, "", "measure overlap with an equally long compute-bound kernel",
+       [](Draft& d, const char*) { d.overlap_kernel = true; }},
       {"transpose", 0, "[=N]", "transpose N^3 doubles, beside a plain Alltoall (256)",
        [](Draft& d, const char* text) {
          d.transpose_edge = text != nullptr ? parse_count(text, 1, 4096) : 256;
@@ -179,7 +181,7 @@ void forbid_together(const Draft& draft, const std::string& flag,
 
 void fill_in_defaults(Draft& draft) {
   const bool transposes = draft.transpose_edge != 0;
-  const bool overlaps = draft.overlap_tests != Options::kNoOverlap;
+  const bool overlaps = draft.measures_overlap();
   if (transposes) {
     draft.collectives = {&parse_name("alltoall", collectives()),
                          &parse_name("transpose", collectives())};
@@ -232,6 +234,10 @@ void check_consistency(const Draft& draft) {
   if (draft.residency != Residency::kHost && draft.gpu_in_use) {
     throw UsageError("--gpu-in-use needs --buffers host");
   }
+  forbid_together(draft, "overlap-kernel", {"overlap", "after-kernel", "paired", "nccl"});
+  if (draft.residency == Residency::kHost && draft.overlap_kernel) {
+    throw UsageError("--overlap-kernel needs a GPU, and --buffers host uses none");
+  }
   forbid_together(draft, "host-ranks", {"paired", "nccl"});
   if (!draft.host_ranks.empty() && draft.residency != Residency::kDevice) {
     throw UsageError("--host-ranks needs --buffers device");
@@ -246,8 +252,9 @@ void check_consistency(const Draft& draft) {
   if (draft.sizes.empty()) throw UsageError("--min-bytes is larger than --max-bytes");
 
   const bool blocks = std::count(draft.forms.begin(), draft.forms.end(), Form::kBlocking) != 0;
-  if (blocks && draft.overlap_tests != Options::kNoOverlap) {
-    throw UsageError("--overlap needs --forms nonblocking or persistent");
+  if (blocks && draft.measures_overlap()) {
+    const std::string flag = draft.overlap_kernel ? "--overlap-kernel" : "--overlap";
+    throw UsageError(flag + " needs --forms nonblocking or persistent");
   }
   if (!blocks && count_having(draft, kLocal) == draft.collectives.size()) {
     throw UsageError("reduce_local has only the blocking form");

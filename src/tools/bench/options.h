@@ -51,10 +51,13 @@ struct Options {
   size_t most_warmups = 50;
   double seconds_per_point = 0.1;
   int overlap_tests = kNoOverlap;
+  bool overlap_kernel = false;
   size_t transpose_edge = 0;  // Zero unless the transpose was asked for.
   size_t copy_size = size_t{256} << 20;
   bool wire_limit = true;
   bool csv = false;
+
+  bool measures_overlap() const { return overlap_tests != kNoOverlap || overlap_kernel; }
 };
 
 Options parse_options(int argc, char** argv);

@@ -67,7 +67,7 @@ std::vector<Report::Field> Report::fields(const Point& point,
 
   const int on_gpu = hardware_.gpus > 0 ? 1 : 0;
   const int counted = has_counters_ ? 1 : 0;
-  const int overlaps = options_.overlap_tests != Options::kNoOverlap ? 1 : 0;
+  const int overlaps = options_.measures_overlap() ? 1 : 0;
   const int transposes = options_.transpose_edge != 0 ? 1 : 0;
   const int wired = options_.wire_limit && hardware_.nodes > 1 ? 1 : 0;
   const WireLimit& wire = measurement.wire;
@@ -124,6 +124,8 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"pcie_gbs", host_ranks > 0 ? 8 : 0, ratio(hardware_.pcie_rate, kGigabyte, 3)},
       {"pcie_pct", host_ranks > 0 ? 8 : 0,
        ratio(kPercent * static_cast<double>(measurement.pcie_bytes), pcie_capacity, 1)},
+      {"kernel_us", options_.overlap_kernel ? 11 : 0,
+       ratio(measurement.kernel_seconds * kMicroseconds, 1, 3)},
   };
 }
 
@@ -158,6 +160,7 @@ void Report::print_heading(const Point& first) {
          << (options_.host_ranks.empty() ? "" : ", host ranks " + with_spaces(options_.host_ranks))
          << (options_.buffer_sets > 1 ? ", rotating" : "")
          << (options_.after_kernel ? ", after a kernel" : "")
+         << (options_.overlap_kernel ? ", beside a kernel" : "")
          << (options_.gpu_in_use ? ", with the GPU in use" : "")
          << (options_.in_place ? ", in place\n" : "\n");
     if (hardware_.gpus > 0) {
