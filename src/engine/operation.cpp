@@ -36,10 +36,13 @@ void Operation::run_in_background() {
 }
 
 void Operation::restart() {
-  const bool is_initialising = is_left_to_progress(*this);
+  note_start();
+  if (!is_left_to_progress(*this)) run_in_background();
+}
+
+void Operation::note_start() {
   start_is_due_ = true;
   state_.mark_stream();
-  if (!is_initialising) run_in_background();
 }
 
 bool Operation::advance(Caller caller) {

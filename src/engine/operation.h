@@ -25,6 +25,8 @@ class Operation {
   void run_in_background();
   // The same for a start of a persistent request, which may come before its initialisation is over.
   void restart();
+  // The part of that for a caller that advances the operation itself.
+  void note_start();
   // True when the operation rests.
   bool advance(Caller caller);
 

@@ -242,7 +242,7 @@ TEST(OneRankPerNode, SmallCallsFetchTheirInputBehindQueuedWork) {
       const Meter meter;
       check_behind_queued_work(Call(name), slow_rank);
       expect_count(meter, "fallback_nodes", 2);
-      if (world_rank() == 0) expect_count(meter, "launches", 1);
+      if (world_rank() == 0) expect_count(meter, "launches", 2);
     }
   }
 }

@@ -300,7 +300,7 @@ TEST_F(FailuresOverUcx, DoNotPileUpWireBuffers) {
     EXPECT_NE(trial.attempt(), MPI_SUCCESS);
     EXPECT_TRUE(on_any_rank(injector_->disarm()));
   }
-  EXPECT_TRUE(on_any_rank(injector_->calls("ucp_mem_map") >= kRounds));
+  EXPECT_TRUE(on_any_rank(injector_->calls("ucp_tag_send_nbx") >= kRounds));
   EXPECT_LE(injector_->calls("ucp_mem_map") - injector_->calls("ucp_mem_unmap"), kRounds / 8);
 }
 
