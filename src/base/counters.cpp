@@ -43,6 +43,8 @@ std::vector<std::string> report(Counters& values, int rank) {
   if (values.calls_scratch.value() != 0) {
     lines.push_back(row("    through scratch", values.calls_scratch));
   }
+  if (values.calls_device_sync.value() != 0)
+    lines.push_back(row("    met on the GPU", values.calls_device_sync));
   if (values.calls_network.value() != 0) lines.push_back(row("    over UCX", values.calls_network));
   lines.push_back(row("  staged", values.calls_staged));
   for_each_after_first<Fallback>([&](Fallback reason) {

@@ -14,10 +14,12 @@ namespace rondo {
   X(calls_host, "Calls on host buffers, left to Open MPI")                           \
   X(calls_kernel, "Calls that ran on kernels")                                       \
   X(calls_scratch, "Calls on kernels in which a rank's data passed through scratch") \
+  X(calls_device_sync, "Calls on kernels in which the ranks' kernels met on the GPU") \
   X(calls_network, "Calls on kernels in which data crossed UCX")                     \
   X(calls_staged, "Calls in which device buffers were staged through host memory")   \
   X(launches, "Kernels launched by this process")                                    \
   X(launches_replayed, "Those of them that were replayed as CUDA graphs")            \
+  X(launches_resumed, "Those of them that went on with a kernel which had paused for a peer") \
   X(bytes_moved, "Bytes read plus bytes written by this process's kernels")          \
   X(bytes_sent, "Bytes that this process sent over UCX")                             \
   X(bytes_sent_gpudirect, "Those of them that UCX took straight from GPU memory")    \

@@ -135,6 +135,14 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
        "Whether a thread drives large nonblocking calls while the program makes no MPI call"},
       {"graphs", Type::kBool, &values.graphs, 4, kOwn,
        "Whether launches that repeat are replayed as CUDA graphs"},
+      {"device_sync", Type::kBool, &values.device_sync, 4, kOwn,
+       "Whether the ranks' kernels may wait for each other on the GPU, where each has its own or "
+       "under MPS; otherwise the host launches every step"},
+      {"mixed_on_kernels", Type::kBool, &values.mixed_on_kernels, 4, kOwn,
+       "Whether this rank's kernels may work on its host buffers in a call that also has device "
+       "buffers; otherwise the call is staged"},
+      {"nonblocking_share", Type::kInt, &values.nonblocking_share, 4, kOwn,
+       "Percentage of a GPU's threads that a nonblocking or persistent call may take", 1, 100},
       {"wait_blocking_streams", Type::kBool, &values.wait_blocking_streams, 3, kOwn,
        "Whether a call waits for the work on every blocking stream, not only the legacy default "
        "one"},

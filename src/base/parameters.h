@@ -39,6 +39,9 @@ struct Parameters {
   bool mapping_timer = false;
   bool progress_thread = true;
   bool graphs = true;
+  bool device_sync = true;
+  bool mixed_on_kernels = true;
+  int nonblocking_share = 25;
   bool wait_blocking_streams = false;
   int capture_time = 5;
   char* network_algorithm_name = nullptr;

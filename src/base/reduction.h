@@ -75,10 +75,14 @@ struct Reduction {
   RONDO_ON_PAIRS(X, Minloc)      \
   RONDO_ON_PAIRS(X, Maxloc)
 
+// The kernels of scripts: what they meet by, and what data they take.
+#define RONDO_SCRIPT_KERNELS(X) X(Flags, Words) X(Flags, Any) X(Packets, Words) X(Packets, Any)
+
+#define RONDO_SCRIPT_NAME(sync, data) "rondo_script_" #sync "_" #data
 #define RONDO_COMBINE_NAME(op, element) "rondo_" #op "_" #element
 
 #define RONDO_ENUMERATOR(op, element) k##op##element,
-enum class Kernel : uint8_t { RONDO_COMBINE_KERNELS(RONDO_ENUMERATOR) kReshape, kNone };
+enum class Kernel : uint8_t { RONDO_COMBINE_KERNELS(RONDO_ENUMERATOR) kReshape, RONDO_SCRIPT_KERNELS(RONDO_ENUMERATOR) kNone };
 #undef RONDO_ENUMERATOR
 
 // kNone for a user's operator, a type that a GPU lacks, or a pair that MPI does not define.

@@ -21,6 +21,7 @@ RondoCall::Pointer RondoCall::make(const RondoArguments& arguments, rondo::mpi::
   Pointer call(idle_calls.back());
   idle_calls.pop_back();
   call->communicator_ = &communicator;
+  call->members_ = meeting.members;
   call->state_ = arguments.form == kRondoPersistent ? State::kInitialising : State::kStarted;
   call->forwards_ = false;
   if (summary.context_id_round) {
@@ -66,11 +67,17 @@ void RondoCall::check(int code) {
   rondo::mpi::check(code);
 }
 
+rondo::engine::Call RondoCall::describe_in_full() {
+  rondo::mpi::Summary summary(held_.arguments(), *communicator_);
+  summary.doubt_glance();
+  return describe(held_.arguments(), summary, *communicator_, members_);
+}
+
 void RondoCall::prepare(const rondo::engine::Images& images) {
   if (images != rondo::engine::Images{}) {
     staged_.emplace(held_.arguments(), *communicator_, operation_->state().call, images);
   }
-  if (operation_->state().call.ordered && arguments().collective != kRondoReduceLocal) {
+  if (operation_->state().reduces_itself && arguments().collective != kRondoReduceLocal) {
     ordered_.emplace(arguments(), communicator_->info(),
                      operation_->state().call.signature.reduction);
   }
@@ -83,7 +90,7 @@ void RondoCall::start() {
   if (ordered_) return ordered_->start();
   const rondo::engine::Call& call = operation_->state().call;
   // Reduce_local has no order, but its operators must agree with the kernels' all the same.
-  if (call.ordered && call.fallback == rondo::Fallback::kNone) {
+  if (operation_->state().reduces_itself && call.fallback == rondo::Fallback::kNone) {
     const RondoArguments& local = arguments();
     return rondo::cuda::combine_on_host(call.signature.reduction, local.send.base,
                                         local.receive.base, local.receive.base,

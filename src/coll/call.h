@@ -30,6 +30,7 @@ struct RondoCall final : rondo::engine::Previous {
   bool forward_start();
   int code_of(rondo::ErrorKind error) const;
 
+  rondo::engine::Call describe_in_full() override;
   void prepare(const rondo::engine::Images& images) override;
   void start() override;
   bool test() override;
@@ -43,6 +44,7 @@ struct RondoCall final : rondo::engine::Previous {
   void release();
 
   RondoCommunicator* communicator_ = nullptr;
+  rondo::Span<const int> members_;
   enum class State : uint8_t { kStarted, kInitialising, kInactive, kFreed } state_{};
   std::atomic<bool> forwards_{false};
   rondo::mpi::HeldArguments held_;

@@ -34,7 +34,7 @@ std::optional<int> run_in_engine(RondoCommunicator& communicator, const Meeting&
 
 // Null for a call that never asks.
 engine::AskSchedule* schedule_of(engine::Communicator& meeting, const Summary& call) {
-  const bool asks = !meeting.never_asks(call.signature, call.negotiable, call.fallback);
+  const bool asks = !meeting.never_asks(call);
   return asks ? &meeting.schedules.of(call.signature) : nullptr;
 }
 
@@ -45,8 +45,8 @@ bool may_pass(RondoCommunicator& communicator, engine::Communicator& meeting,
   // The first one is watched: it would never end if some rank lacked Rondo, whose tags it shifts.
   if (arguments.form == kRondoNonblocking && !meeting.order.any_taken()) return false;
   engine::AskSchedule* schedule = schedule_of(meeting, summary);
-  if (schedule != nullptr && (arguments.form == kRondoPersistent || !schedule->skips_next()))
-    return false;
+  const bool always_asks = arguments.form == kRondoPersistent || summary.open_mpi_errs;
+  if (schedule != nullptr && (always_asks || !schedule->skips_next())) return false;
   if (summary.glance() == Glance::kMaybeDevice) return false;
   if (schedule != nullptr) schedule->skip();
   if (summary.suits_memo()) {

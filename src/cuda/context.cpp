@@ -58,6 +58,21 @@ std::shared_ptr<Context> Context::of(const Allocation& allocation) {
   return contexts.emplace_back(std::make_shared<Context>(handle, id));
 }
 
+std::shared_ptr<Context> Context::any() {
+  if (!initialised()) return nullptr;
+  Allocation in_current;
+  driver().cuCtxGetCurrent(&in_current.context);
+  try {
+    if (in_current.context != nullptr) return of(in_current);
+  } catch (const Error&) {
+    // The program has reset or destroyed it.
+  }
+  const auto& contexts = known_contexts();
+  const auto found =
+      std::find_if(contexts.begin(), contexts.end(), [](const auto& each) { return each->alive(); });
+  return found != contexts.end() ? *found : nullptr;
+}
+
 const std::vector<std::shared_ptr<Context>>& Context::all() { return known_contexts(); }
 
 void Context::forget_all() {
@@ -84,9 +99,15 @@ Context::Context(CUcontext handle, uint64_t id)
   RONDO_CUDA(cuDeviceGetUuid, &uuid, device_);
   RONDO_CUDA(cuDeviceTotalMem, &memory, device_);
   std::memcpy(gpu_.data(), uuid.bytes, gpu_.size());
-  int mps = 0;
-  under_mps_ =
-      driver().cuDeviceGetAttribute(&mps, kMpsEnabled, device_) == CUDA_SUCCESS && mps != 0;
+  // These only guide choices, so one that the driver will not tell counts as 0.
+  const auto attribute = [&](CUdevice_attribute name) {
+    int value = 0;
+    driver().cuDeviceGetAttribute(&value, name, device_);
+    return static_cast<unsigned>(value);
+  };
+  multiprocessors_ = std::max(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), 1U);
+  cache_bytes_ = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  under_mps_ = attribute(kMpsEnabled) != 0;
   exports_.emplace(*this, parameters.mapping_limit != 0 ? parameters.mapping_limit : memory / 10);
 }
 
@@ -130,10 +151,19 @@ Allocation locate_own(Context& context, CUdeviceptr address) {
   }
 }
 
+// A copy, unlike a fill, needs no room beside the program's kernels.
+void zero(Context& context, CUdeviceptr address, uint64_t bytes) {
+  const Scope scope(context);
+  const std::vector<std::byte> zeros(bytes);
+  CUstream stream = context.streams().get(Stream::kIndependent);
+  RONDO_CUDA_OR_FALL_BACK(kernels, cuMemcpyHtoDAsync, address, zeros.data(), bytes, stream);
+  RONDO_CUDA_OR_FALL_BACK(kernels, cuStreamSynchronize, stream);
+}
+
 bool Context::idle() {
   if (!IdleChecksAllowed::here()) return false;
   const Scope scope(*this);
-  if (resources_ && !resources_->launcher.settle()) return false;
+  if (resources_ && !(resources_->launcher.settle() && resources_->scripts.settle())) return false;
   if (may_be_capturing()) return false;
   // An older driver tells only of the blocking streams.
   if (driver().cuCtxRecordEvent == nullptr)

@@ -44,6 +44,9 @@ class Context : public std::enable_shared_from_this<Context> {
  public:
   // The context in which `allocation` is used. A reset gives a new one.
   static std::shared_ptr<Context> of(const Allocation& allocation);
+  // For a rank with no device buffer: the thread's current one or, failing that, one that it has
+  // used before. Null if there is none.
+  static std::shared_ptr<Context> any();
   static const std::vector<std::shared_ptr<Context>>& all();
   // What a busy context holds is left to the end of the process.
   static void forget_all();
@@ -59,8 +62,24 @@ class Context : public std::enable_shared_from_this<Context> {
   const GpuId& gpu() const { return gpu_; }
   std::optional<topo::PciAddress> address() const;
   Exports& exports() { return *exports_; }
-  // Whether a kernel may have to wait for the GPU to switch from another rank's context.
-  bool is_time_sliced() const { return !under_mps_ && exports_->sharers() > 1; }
+  // Those that this process may use: MPS can set a limit.
+  unsigned multiprocessors() const { return multiprocessors_; }
+  uint64_t cache_bytes() const { return cache_bytes_; }
+
+  // What a call has shown of the other ranks of the node: how many use this GPU, and another.
+  void note_other_ranks(int here, int elsewhere) {
+    is_shared_ |= here != 0;
+    exports_->note_elsewhere(elsewhere);
+  }
+  bool under_mps() const { return under_mps_; }
+  // Whether a kernel has to wait for the GPU to switch from another rank's context, and whether
+  // that cannot be ruled out.
+  bool is_time_sliced() const { return !under_mps_ && is_shared_; }
+  bool may_be_time_sliced() const { return !under_mps_ && exports_->sharers() > 1; }
+  // The most ranks whose kernels run on the GPU at the same time.
+  unsigned concurrent_ranks() const {
+    return under_mps_ ? static_cast<unsigned>(exports_->sharers()) : 1;
+  }
 
   Streams& streams() { return *streams_; }
   // Made on first use; throws NeedsFallback.
@@ -89,7 +108,10 @@ class Context : public std::enable_shared_from_this<Context> {
   uint64_t id_;
   CUdevice device_ = 0;
   GpuId gpu_{};
+  unsigned multiprocessors_ = 0;
+  uint64_t cache_bytes_ = 0;
   bool under_mps_ = false;
+  bool is_shared_ = false;
   std::optional<Exports> exports_;
   // Asking about a dead handle is undefined, but asking about an address is not.
   Allocation witness_;
@@ -101,6 +123,9 @@ class Context : public std::enable_shared_from_this<Context> {
 
 // For memory that Rondo has just allocated. If that fails, gives it up and throws NeedsFallback.
 Allocation locate_own(Context& context, CUdeviceptr address);
+
+// Clears a little of Rondo's own device memory, and waits for that. Throws NeedsFallback.
+void zero(Context& context, CUdeviceptr address, uint64_t bytes);
 
 // Makes a context current, and keeps this thread's driver calls from ruining a graph that the
 // program is capturing. It restores the caller's context and capture mode.

@@ -45,10 +45,7 @@ Launcher::Launcher(Context& context, const KernelModule& kernels)
   CUdeviceptr counter = 0;
   RONDO_CUDA_OR_FALL_BACK(memory, cuMemAlloc, &counter, sizeof(kernels::TicketCounter));
   counter_ = {context, counter, driver().cuMemFree};
-  // A copy, unlike a fill, needs no room beside the program's kernels.
-  const kernels::TicketCounter zero{};
-  RONDO_CUDA_OR_FALL_BACK(kernels, cuMemcpyHtoDAsync, counter, &zero, sizeof(zero), stream_);
-  RONDO_CUDA_OR_FALL_BACK(kernels, cuStreamSynchronize, stream_);
+  zero(context, counter, sizeof(kernels::TicketCounter));
 }
 
 bool Launcher::settle() {
@@ -115,16 +112,15 @@ void Launcher::reshape(const kernels::Cursor& source, const kernels::Cursor& des
 
 Ticket Launcher::submit(Recurs recurs) {
   const bool reshapes = reshapes_.job_count != 0;
-  if (!reshapes && combines_.job_count == 0) return last_ticket_;
+  if (!reshapes && combines_.job_count == 0) return discard(), last_ticket_;
   recurs_ = recurs;
   if (reshapes && combines_.job_count != 0) launch_combines(Ending::kSilent);
   const auto launch_last = reshapes ? &Launcher::launch_reshapes : &Launcher::launch_combines;
   // In a large grid, counting the finished blocks costs more than an empty batch that follows it.
   // In a pipeline, the next stage hides that batch.
   const uint32_t most_counted_tiles = recurs == Recurs::kInAPipeline ? 512 : 2048;
-  if ((reshapes ? tiles_of(reshapes_) : tiles_of(combines_)) > most_counted_tiles) {
-    (this->*launch_last)(Ending::kSilent);
-  }
+  const uint32_t tiles = reshapes ? tiles_of(reshapes_) : tiles_of(combines_);
+  if (std::min(tiles, most_blocks_) > most_counted_tiles) (this->*launch_last)(Ending::kSilent);
   (this->*launch_last)(Ending::kTicket);
   counters.bytes_moved.add(bytes_moved_);
   discard();
@@ -135,6 +131,7 @@ void Launcher::discard() {
   combines_.job_count = reshapes_.job_count = addresses_used_ = 0;
   bytes_moved_ = 0;
   recurs_ = Recurs::kMaybe;
+  most_blocks_ = UINT32_MAX;
 }
 
 void Launcher::launch_combines(Ending ending) {
@@ -156,31 +153,19 @@ void Launcher::launch(Kernel kernel, Batch& batch, size_t used_bytes, Ending end
   batch.completion = {counter_.get(),
                       ending == Ending::kTicket ? reinterpret_cast<uint64_t>(flag()) : 0};
   batch.tiles_each = tiles_each(batch);
-  void* arguments[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &batch, CU_LAUNCH_PARAM_BUFFER_SIZE,
-                       &used_bytes, CU_LAUNCH_PARAM_END};
-  const Launch launch{kernels_.function(kernel),
-                      std::max(tiles_of(batch), 1U),
-                      {reinterpret_cast<const std::byte*>(&batch), used_bytes},
-                      arguments};
-  CUgraphExec graph =
-      parameters.graphs && recurs_ == Recurs::kMaybe ? replays_.graph_of(launch) : nullptr;
-  const CUresult result =
-      graph != nullptr
-          ? driver().cuGraphLaunch(graph, stream_)
-          : driver().cuLaunchKernel(launch.function, launch.blocks, 1, 1, kernels::kThreads, 1, 1,
-                                    0, stream_, nullptr, arguments);
+  batch.tiles = tiles_of(batch);
+  batch.blocks = std::clamp(batch.tiles, 1U, most_blocks_);
+  try {
+    replays_.launch({kernels_.function(kernel),
+                     batch.blocks,
+                     kernels::kThreads,
+                     {reinterpret_cast<const std::byte*>(&batch), used_bytes}},
+                    stream_, recurs_ == Recurs::kMaybe);
+  } catch (const Error&) {
+    discard();
+    throw;
+  }
   batch.job_count = 0;
-  if (result != CUDA_SUCCESS) discard();
-  check(result, graph != nullptr ? "cuGraphLaunch" : "cuLaunchKernel");
-  counters.launches.add();
-  if (graph != nullptr) counters.launches_replayed.add();
-}
-
-// A kernel that faults never writes its ticket.
-void Launcher::check_health() const {
-  const Scope scope(context_);
-  const CUresult result = driver().cuStreamQuery(stream_);
-  if (result != CUDA_ERROR_NOT_READY) check(result, "a kernel");
 }
 
 }  // namespace rondo::cuda

@@ -22,6 +22,8 @@ class Launcher {
   // Jobs need the kernels to be loaded. Throws NeedsFallback.
   Launcher(Context& context, const KernelModule& kernels);
 
+  // Keeps the grids of the next submit() to so many thread blocks.
+  void limit_grid(uint32_t blocks) { most_blocks_ = blocks; }
   // `addresses` holds the sources, then the destinations.
   void combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses, unsigned sources,
                bool prefix);
@@ -35,7 +37,7 @@ class Launcher {
   bool complete(Ticket ticket) {
     // Acquire: what the kernel wrote before its ticket is read or announced after this.
     if (ticket <= __atomic_load_n(flag(), __ATOMIC_ACQUIRE)) return true;
-    if (++idle_polls_ % kPollsPerHealthCheck == 0) check_health();
+    health_.poll(context_, stream_);
     return false;
   }
 
@@ -46,8 +48,6 @@ class Launcher {
   CUstream stream() const { return stream_; }
 
  private:
-  static constexpr unsigned kPollsPerHealthCheck = 8192;
-
   enum class Ending : uint8_t { kSilent, kTicket };
 
   uint64_t* flag() const { return static_cast<uint64_t*>(flag_.get()); }
@@ -57,7 +57,6 @@ class Launcher {
   void launch_reshapes(Ending ending);
   template <class Batch>
   void launch(Kernel kernel, Batch& batch, size_t used_bytes, Ending ending);
-  void check_health() const;
 
   Context& context_;
   const KernelModule& kernels_;
@@ -65,11 +64,12 @@ class Launcher {
   Replays replays_;
   Owned<CUdeviceptr> counter_;
   Owned<void*> flag_;
-  unsigned idle_polls_ = 0;
+  HealthCheck health_;
   Ticket last_ticket_ = 0;
 
   // Since the last submit().
   Recurs recurs_ = Recurs::kMaybe;
+  uint32_t most_blocks_ = UINT32_MAX;
   uint64_t bytes_moved_ = 0;
   Kernel combine_kernel_ = Kernel::kNone;
   unsigned addresses_used_ = 0;

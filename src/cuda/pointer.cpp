@@ -67,6 +67,25 @@ Allocation locate(uint64_t address) {
   return found;
 }
 
+std::optional<uint64_t> pinned_address(uint64_t address, uint64_t bytes) {
+  struct Place {
+    uint64_t address = 0;
+    uint64_t id = 0;
+  };
+  const auto place_of = [](uint64_t byte) {
+    Place place;
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                   CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    void* values[] = {&place.address, &place.id};
+    const CUresult result = driver().cuPointerGetAttributes(std::size(names), names, values, byte);
+    return result == CUDA_SUCCESS ? place : Place();
+  };
+  const Place first = place_of(address);
+  if (first.address == 0 || first.id == 0 || place_of(address + bytes - 1).id != first.id)
+    return std::nullopt;
+  return first.address;
+}
+
 bool still_exists(const Allocation& allocation) {
   uint64_t id = 0;
   CUpointer_attribute name = CU_POINTER_ATTRIBUTE_BUFFER_ID;

@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include <cstdint>
+#include <optional>
 
 namespace rondo::cuda {
 
@@ -22,6 +23,9 @@ struct Allocation {
 
 // Throws Error if the driver fails to say, and the memory is not the host's.
 Allocation locate(uint64_t address);
+
+// Where the current context's kernels find this range of host memory, if all of it is pinned.
+std::optional<uint64_t> pinned_address(uint64_t address, uint64_t bytes);
 
 // False once it has been freed, alone or with its context.
 bool still_exists(const Allocation& allocation);

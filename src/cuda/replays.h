@@ -13,17 +13,16 @@ namespace rondo::cuda {
 struct Launch {
   CUfunction function;
   unsigned blocks;  // follows from the arguments
+  unsigned threads;
   Span<const std::byte> arguments;
-  void** extra;  // the arguments, as the driver takes them
 };
 
 class Replays {
  public:
   explicit Replays(Context& context) : context_(context) {}
 
-  // Null while the launch has been too rare to repay a graph, or if the driver will not make one.
-  // Needs the context to be current.
-  CUgraphExec graph_of(const Launch& launch);
+  // Needs the context to be current. Throws Error.
+  void launch(const Launch& launch, CUstream stream, bool may_recur);
 
  private:
   struct Entry {
@@ -34,8 +33,10 @@ class Replays {
     Owned<CUgraphExec> graph;
   };
 
+  // Null while the launch has been too rare to repay a graph, or if the driver will not make one.
+  CUgraphExec graph_of(const Launch& launch, void** extra);
   void make_room();
-  Owned<CUgraphExec> instantiate(const Launch& launch) const;
+  Owned<CUgraphExec> instantiate(const Launch& launch, void** extra) const;
 
   Context& context_;
   std::unordered_map<uint64_t, Entry> entries_;  // by digest

@@ -42,6 +42,7 @@ void ScratchPool::Lease::release() {
 }
 
 ScratchPool::Lease ScratchPool::lend(uint64_t wanted, uint64_t least) {
+  if (is_spoilt_) throw NeedsFallback(Fallback::k_memory, "a failed call has spoilt the scratch");
   least = round_up(least, kGrain);
   // Half at most, so that the pool can double its way up to this size within the limit.
   wanted = std::max(least, round_up(std::min(wanted, limit_ / 2), kGrain));
@@ -84,8 +85,10 @@ ScratchPool::Chunk* ScratchPool::grow(uint64_t bytes) {
   CUdeviceptr address = 0;
   if (driver().cuMemAlloc(&address, bytes) != CUDA_SUCCESS) return nullptr;
   const Allocation allocation = locate_own(context_, address);
+  Chunk chunk{{context_, address, driver().cuMemFree}, allocation, {{0, bytes}}};
+  if (contents_ == Contents::kZero) zero(context_, address, bytes);
   total_bytes_ += bytes;
-  chunks_.push_back({{context_, address, driver().cuMemFree}, allocation, {{0, bytes}}});
+  chunks_.push_back(std::move(chunk));
   return &chunks_.back();
 }
 

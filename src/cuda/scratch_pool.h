@@ -43,10 +43,18 @@ class ScratchPool {
     uint64_t bytes_ = 0;
   };
 
-  ScratchPool(Context& context, uint64_t limit) : context_(context), limit_(limit) {}
+  // With kZero, memory is zero when it is lent, and its user must leave it so.
+  enum class Contents : uint8_t { kAny, kZero };
+
+  ScratchPool(Context& context, uint64_t limit, Contents contents = Contents::kAny)
+      : context_(context), limit_(limit), contents_(contents) {}
 
   // Between `least` and `wanted` bytes, rounded up to kGrain. Throws NeedsFallback.
   Lease lend(uint64_t wanted, uint64_t least);
+  bool is_half_lent() const { return 2 * lent_bytes() >= capacity(); }
+  // For a user that could not leave its share zero. Nothing is lent from then on.
+  void spoil() { is_spoilt_ = true; }
+  bool is_spoilt() const { return is_spoilt_; }
 
  private:
   uint64_t capacity() const { return std::max(limit_, kGpuPage); }
@@ -56,6 +64,8 @@ class ScratchPool {
 
   Context& context_;
   uint64_t limit_;
+  Contents contents_;
+  bool is_spoilt_ = false;
   std::list<Chunk> chunks_;
   uint64_t total_bytes_ = 0;
 };

@@ -21,7 +21,11 @@ class Streams {
 
   CUstream get(Stream kind) {
     Owned<CUstream>& stream = streams_[static_cast<size_t>(kind)];
-    if (stream) return stream.get();
+    if (!stream) stream = make(kind);
+    return stream.get();
+  }
+
+  Owned<CUstream> make(Stream kind) const {
     int least_priority = 0;
     int greatest_priority = 0;
     CUstream made = nullptr;
@@ -31,8 +35,7 @@ class Streams {
     RONDO_CUDA_OR_FALL_BACK(kernels, cuCtxGetStreamPriorityRange, &least_priority,
                             &greatest_priority);
     RONDO_CUDA_OR_FALL_BACK(kernels, cuStreamCreateWithPriority, &made, flags, greatest_priority);
-    stream = {context_, made, driver().cuStreamDestroy};
-    return made;
+    return {context_, made, driver().cuStreamDestroy};
   }
 
   Owned<CUevent> take_event() {
@@ -51,6 +54,22 @@ class Streams {
   Context& context_;
   std::array<Owned<CUstream>, static_cast<size_t>(Stream::kEnd)> streams_;
   std::vector<Owned<CUevent>> spare_events_;
+};
+
+// For a caller that polls a word which a kernel writes as it ends. One that faults never does.
+class HealthCheck {
+ public:
+  // Throws Error, some polls after a fault.
+  void poll(const Context& context, CUstream stream) {
+    constexpr unsigned kPollsPerCheck = 8192;
+    if (++polls_ % kPollsPerCheck != 0) return;
+    const Scope scope(context);
+    const CUresult result = driver().cuStreamQuery(stream);
+    if (result != CUDA_ERROR_NOT_READY) check(result, "a kernel");
+  }
+
+ private:
+  unsigned polls_ = 0;
 };
 
 }  // namespace rondo::cuda

@@ -38,6 +38,8 @@ struct Call {
   Fallback fallback = Fallback::kNone;  // if the arguments that all ranks share rule kernels out
   // In reproducible mode: not even on host buffers may Open MPI choose the order.
   bool ordered = false;
+  // Open MPI is known to get this reduction wrong, so it must not have it if a GPU is involved.
+  bool open_mpi_errs = false;
   // It stands outside the order of the communicator's other nonblocking calls.
   bool out_of_order = false;
   // Set instead of the blocks when the buffers are already known to be on the host.
@@ -54,6 +56,11 @@ struct Call {
   const CollectiveTraits& traits() const { return traits_of(signature.collective); }
   bool blocking() const { return signature.form == Form::kBlocking; }
   bool persistent() const { return signature.form == Form::kPersistent; }
+  // Kernels see a reduction's block as an array of elements, padding included.
+  uint64_t kernel_bytes(const Block& block) const {
+    const bool has_elements = block.bytes != 0 && traits().reduces();
+    return has_elements ? block.count * extent_of(signature.reduction.element) : block.bytes;
+  }
   uint64_t largest_buffer() const {
     return std::max(image_bytes[kSendSide], image_bytes[kReceiveSide]);
   }
@@ -69,6 +76,8 @@ using Images = std::array<std::byte*, kSides>;
 class Previous {
  public:
   virtual ~Previous() = default;
+  // The call with its blocks, even if they are on the host.
+  virtual Call describe_in_full() = 0;
   // Binds the call to these images, once.
   virtual void prepare(const Images& images) = 0;
   // A blocking call runs to its end here.

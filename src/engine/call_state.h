@@ -22,6 +22,8 @@ struct CallState {
   Trace trace = {};
   // Trouble that only this rank knows of is kept here until its peers can be told.
   ErrorKind error = ErrorKind::kNone;
+  // If the call is staged, Rondo does its arithmetic on the host. It is the same on all ranks.
+  bool reduces_itself = call.ordered;
 
   bool on_device() const { return residency.presence() == Presence::kDevice; }
 
@@ -32,7 +34,7 @@ struct CallState {
 
   void mark_stream() {
     try {
-      if (residency.context() != nullptr) fence.emplace(*residency.context(), call.stream);
+      if (on_device()) fence.emplace(*residency.context(), call.stream);
     } catch (const std::exception& trouble) {
       note(trouble);
     }

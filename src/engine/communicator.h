@@ -39,12 +39,15 @@ struct Communicator {
 
   // Why a call goes to Open MPI without asking, whatever its buffers. The ranks find their nodes
   // while one call is being admitted, so the answer changes at the same call on all of them.
-  std::optional<Fallback> never_asks(const Signature& call, bool negotiable, Fallback why) const {
+  // `Described` is a Call, or the summary of one.
+  template <class Described>
+  std::optional<Fallback> never_asks(const Described& call) const {
     if (fallback != Fallback::kNone) return fallback;
-    if (!negotiable) return why;
+    if (!call.negotiable) return call.fallback;
+    const Signature& signature = call.signature;
     const bool too_small =
-        cluster && cluster->spans_nodes() && !parameters.ask_always &&
-        cluster->finds_too_small(plan::volume_of(call.collective, call.bytes, size));
+        cluster && cluster->spans_nodes() && !parameters.ask_always && !call.open_mpi_errs &&
+        cluster->finds_too_small(plan::volume_of(signature.collective, signature.bytes, size));
     return too_small ? std::optional(Fallback::k_nodes) : std::nullopt;
   }
 };

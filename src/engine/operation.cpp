@@ -114,6 +114,7 @@ bool Operation::await_buffers(Caller /*caller*/) {
     return false;
   }
   state_.trace.enter(slot ? Phase::kTransfer : Phase::kThroughHost);
+  if (const auto& host = decision_->holdings.host_buffers) host->copy_in();
   decision_->executor->start();
   return go_to(&Operation::execute);
 }
@@ -124,6 +125,7 @@ bool Operation::execute(Caller caller) {
   // A staged call keeps its place in the order until Open MPI has it.
   if (done || executor.is_with_library()) admission_.settle();
   if (!done) return false;
+  if (const auto& host = decision_->holdings.host_buffers) host->copy_out();
   count_call(state_, decision_->path);
   return go_to(nullptr);
 }
@@ -140,7 +142,11 @@ void Operation::fail(const std::exception& error) {
 }
 
 // The call must not end while peers' kernels may still write to its buffers or its scratch.
-bool Operation::drain(Caller /*caller*/) { return state_.slot->all_ended() && go_to(nullptr); }
+bool Operation::drain(Caller /*caller*/) {
+  if (!state_.slot->all_ended()) return false;
+  if (decision_->executor) decision_->executor->recover();
+  return go_to(nullptr);
+}
 
 void Operation::load_kernels() {
   if (state_.residency.context() == nullptr) return;

@@ -90,6 +90,7 @@ Call describe(const RondoArguments& arguments, Summary& summary, Communicator& c
   call.negotiable = summary.negotiable;
   call.fallback = summary.fallback;
   call.ordered = summary.ordered;
+  call.open_mpi_errs = summary.open_mpi_errs;
   call.out_of_order = summary.context_id_round;
   call.on_host = summary.glance() == Glance::kHost;
   call.in_place = summary.send.in_place() || summary.receive.in_place();

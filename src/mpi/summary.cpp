@@ -27,6 +27,16 @@ void measure(Summary& call, int ranks) {
   }
 }
 
+// Its vector instructions saturate small sums, and it compares two types with the wrong sign.
+bool open_mpi_gets_wrong(Reduction reduction, MPI_Datatype type) {
+  if (reduction.op == Operator::kSum) {
+    const Kernel kernel = kernel_for(reduction);
+    return kernel == Kernel::kSumUint8 || kernel == Kernel::kSumUint16;
+  }
+  return (reduction.op == Operator::kMin || reduction.op == Operator::kMax) &&
+         (type == MPI_OFFSET || (OMPI_MAJOR_VERSION < 5 && type == MPI_UNSIGNED_LONG));
+}
+
 Glance glance_at(const BufferView& view) {
   // Blocks at absolute addresses may each lie anywhere.
   const bool scattered = view.buffer().base == MPI_BOTTOM ||
@@ -70,7 +80,9 @@ Summary::Summary(const RondoArguments& arguments, Communicator& communicator)
     if (kernel_for(signature.reduction) == Kernel::kNone) {
       fallback = users_own ? Fallback::k_operator : Fallback::k_datatype;
     }
-    ordered = parameters.reproducible && !users_own;
+    open_mpi_errs = open_mpi_gets_wrong(signature.reduction, arguments.receive.type);
+    // The ranks of two groups cannot ask each other whether a GPU is involved.
+    ordered = (parameters.reproducible && !users_own) || (open_mpi_errs && communicator.info().inter);
   }
   if (communicator.info().inter) return;
   if (traits.size == Size::kShared) measure(*this, communicator.info().size);

@@ -13,6 +13,8 @@ class Summary {
 
   // Looks at where each buffer begins; the engine looks at the rest if this finds a device.
   Glance glance();
+  // Has the call described block by block, wherever its buffers are.
+  void doubt_glance() { glance_ = Glance::kMaybeDevice; }
   // The memo knows a type by its handle, which for a derived one may come to mean something else.
   // It takes nothing from an array of types.
   bool suits_memo() const;
@@ -23,6 +25,7 @@ class Summary {
   bool negotiable = true;
   Fallback fallback = Fallback::kNone;
   bool ordered = false;
+  bool open_mpi_errs = false;
   bool context_id_round = false;  // see rondo_may_be_context_id_round()
 
  private:

@@ -1,6 +1,7 @@
 // Each algorithm plans one round for the launcher of one GPU.
 #pragma once
 
+#include "base/algorithm.h"
 #include "plan/round.h"
 
 namespace rondo::plan {
@@ -15,6 +16,18 @@ void plan_one_shot(Round& round, const Assignment& work);
 void plan_two_shot(Round& round, const Assignment& work);
 void plan_ring(Round& round, const Assignment& work);
 void plan_tree(Round& round, const Assignment& work);
+
+using Planner = void (*)(Round&, const Assignment&);
+
+inline Planner planner_of(Algorithm algorithm) {
+  switch (algorithm) {
+    case Algorithm::kOneShot: return plan_one_shot;
+    case Algorithm::kTwoShot: return plan_two_shot;
+    case Algorithm::kRing: return plan_ring;
+    case Algorithm::kTree: return plan_tree;
+    default: return plan_direct;
+  }
+}
 
 // Whether the algorithm has `gpu` touch the memory of a different GPU, `other`.
 bool ring_links(int gpu, int other, int gpus);

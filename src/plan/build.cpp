@@ -5,18 +5,6 @@
 namespace rondo::plan {
 namespace {
 
-using Planner = void (*)(Round&, const Assignment&);
-
-Planner planner_of(Algorithm algorithm) {
-  switch (algorithm) {
-    case Algorithm::kOneShot: return plan_one_shot;
-    case Algorithm::kTwoShot: return plan_two_shot;
-    case Algorithm::kRing: return plan_ring;
-    case Algorithm::kTree: return plan_tree;
-    default: return plan_direct;
-  }
-}
-
 struct Windows {
   uint64_t bytes;
   uint64_t count;

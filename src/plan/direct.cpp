@@ -10,6 +10,21 @@
 namespace rondo::plan {
 namespace {
 
+// The root's link is the bottleneck, and carries the message just once each way if the other GPUs
+// take all slices. A small message is quicker in one hop, with the root's GPU reading all inputs.
+void reduce_to_root(Round& round, int gpu) {
+  constexpr uint64_t kMostBytesInOneHop = 512 << 10;
+  const CallShape& call = round.call();
+  const int root = round.topology().gpu_of(call.root);
+  const auto others = static_cast<uint64_t>(round.topology().gpus() - 1);
+  const bool is_for_root = others < 2 || call[0].inputs[0].bytes * others <= kMostBytesInOneHop;
+  if (is_for_root != (gpu == root)) return;
+  const Range message = round.window_of(call[0].inputs[0]);
+  round.move(is_for_root ? message : message.part(static_cast<uint64_t>(gpu - (gpu > root ? 1 : 0)), others));
+  round.from_all_inputs();
+  round.to_output(call.root);
+}
+
 // Slices take no hand-over between GPUs, and one thread both reads and writes each element, so they
 // are safe in place.
 void reduce_slice(Round& round, int gpu) {
@@ -17,12 +32,6 @@ void reduce_slice(Round& round, int gpu) {
   const Range slice =
       round.window_of(call[0].inputs[0])
           .part(static_cast<uint64_t>(gpu), static_cast<uint64_t>(round.topology().gpus()));
-  if (call.pattern == Pattern::kReduce) {
-    round.move(slice);
-    round.from_all_inputs();
-    round.to_output(call.root);
-    return;
-  }
   const int shift = call.pattern == Pattern::kExscan ? 1 : 0;
   if (call.size() == shift) return;
   round.move(slice, call.pattern == Pattern::kAllreduce ? Combine::kAll : Combine::kPrefix);
@@ -96,6 +105,7 @@ void plan_direct(Round& round, const Assignment& work) {
     case Pattern::kExchange: return exchange(round, work.gpu);
     case Pattern::kLocal: return reduce_locally(round);
     case Pattern::kReduceScatter: return reduce_own_blocks(round, work.gpu);
+    case Pattern::kReduce: return reduce_to_root(round, work.gpu);
     default: return reduce_slice(round, work.gpu);
   }
 }

@@ -11,11 +11,11 @@ has_cuda_aware_ucx() {
 
 for gpus in 1 2; do
   job 'FirstCallBesideAKernel.*:BesideAKernel.*:DuringACapture.*:FirstCallDuringACapture.*' \
-    -n 3 --gpus "$gpus"
+    -n 3 --gpus "$gpus" --mca coll_rondo_mixed_on_kernels 0
   job 'OtherIpc.*' -n 3 --gpus "$gpus"
   # Open MPI's own CUDA support may wait for the GPU as it shuts down.
   job 'WaitBlockingStreams.*:FinalizeBesideAKernel.*' -n 2 --gpus "$gpus" "${no_cuda[@]}" \
-    --mca coll_rondo_wait_blocking_streams 1
+    --mca coll_rondo_wait_blocking_streams 1 --mca coll_rondo_mixed_on_kernels 0
   job 'MapSmall.*' -n 2 --gpus "$gpus" --mca coll_rondo_map_small 1
   expect_lines 0 '^rondo:'
   job 'OverTheMappingLimit.*' -n 2 --gpus "$gpus" --mca coll_rondo_mapping_limit 1m

@@ -22,6 +22,8 @@ fail() {
 readonly no_cuda=(--mca opal_cuda_support 0 --mca accelerator null --mca rcache '^gpusm,rgpusm')
 
 simulated() { [[ $RONDO_TEST_DRIVER == sim ]]; }
+# Whether a job that sets SIMCUDA_MPS=1 runs under MPS.
+has_mps() { simulated || [[ -n ${CUDA_MPS_PIPE_DIRECTORY-} ]]; }
 
 # launch FILTER RUN_MPI_OPTION...
 # Leaves what the job wrote to standard error in the file $errors.

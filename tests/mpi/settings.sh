@@ -45,20 +45,22 @@ expect_lines 1 'comm_select: new communicator: MPI_COMM_WORLD'
 job 'Disabled.*' -n 2 --mca coll_rondo_enable 0 \
   --wrap "$abs_top_srcdir/tests/mpi/on-rank 0 OMPI_MCA_mca_base_component_path=SYSTEM_DEFAULT" --timeout 40
 
-job 'Report.*' -n 2 --gpus 1 --mca coll_rondo_report 1
+readonly staging=(--mca coll_rondo_mixed_on_kernels 0)
+
+job 'Report.*' -n 2 --gpus 1 --mca coll_rondo_report 1 "${staging[@]}"
 expect_lines 1 '^rondo: +kernel +3\b'
 expect_lines 1 '^rondo: +mixed +1\b'
 expect_lines 1 '^rondo: +datatype +1\b'
 expect_lines 0 '^rondo: +(dormant|operator|ipc)\b'
 
-job 'Report.Three*' -n 3 --gpus 1 --mca coll_rondo_report_all 1
+job 'Report.Three*' -n 3 --gpus 1 --mca coll_rondo_report_all 1 "${staging[@]}"
 for rank in 0 1 2; do expect_lines 1 "^rondo: collectives of rank $rank, by path$"; done
 expect_lines 3 '^rondo: +kernel +3\b'
 expect_lines 3 '^rondo: +allreduce .* fused$'
 # Rank 1's buffer was on the host.
 expect_lines 2 '^rondo: +bcast .* staged: mixed$'
 
-job 'Strict.*' -n 3 --mca coll_rondo_strict 1
+job 'Strict.*' -n 3 --mca coll_rondo_strict 1 "${staging[@]}"
 
 if simulated; then
   job 'Report.*' -n 2 --mca coll_rondo_verbose 1

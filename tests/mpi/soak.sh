@@ -4,4 +4,5 @@
 source "$(dirname "$0")/jobs.sh"
 
 # What AddressSanitizer holds back after it is freed would look like growth.
-job 'Soak.*' -n 3 --gpus 2 --timeout 86400 --env "ASAN_OPTIONS=${ASAN_OPTIONS-}:quarantine_size_mb=4"
+job 'Soak.*' -n 3 --gpus 2 --env SIMCUDA_MPS=1 \
+  --timeout 86400 --env "ASAN_OPTIONS=${ASAN_OPTIONS-}:quarantine_size_mb=4"

@@ -12,7 +12,7 @@ expect_struck() {
   for function; do expect_lines 1 "^struck:.* $function "; done
 }
 
-job 'Sweep.*' -n 3 --gpus 2 --env RONDO_TEST_VICTIM=0
+job 'Sweep.*' -n 3 --gpus 2 --env RONDO_TEST_VICTIM=0 --mca coll_rondo_mixed_on_kernels 0
 expect_struck cuPointerGetAttributes cuMemAlloc cuMemAllocHost cuModuleLoadData cuLaunchKernel \
   cuIpcGetMemHandle cuIpcOpenMemHandle cuEventRecord cuMemcpyDtoHAsync memfd_create ftruncate mmap \
   cuGraphAddKernelNode cuGraphInstantiateWithFlags cuGraphLaunch
@@ -20,6 +20,12 @@ expect_struck cuPointerGetAttributes cuMemAlloc cuMemAllocHost cuModuleLoadData 
 # This one does not launch for its GPU, and copies through scratch.
 job 'Sweep.*' -n 3 --gpus 1 --env RONDO_TEST_VICTIM=2
 expect_struck cuEventQuery cuLaunchKernel open fstat mmap
+
+# The kernels meet on the GPU, and host buffers join them.
+if has_mps; then
+  job 'Sweep.*' -n 3 --gpus 1 --env RONDO_TEST_VICTIM=1 --env SIMCUDA_MPS=1
+  expect_struck cuLaunchKernel cuIpcOpenMemHandle cuMemAllocHost cuMemHostRegister
+fi
 
 job 'Sweep.*' -n 3 --gpus 1 --env RONDO_TEST_VICTIM=0 --mca coll_rondo_test_nodes 2 \
   --mca coll_rondo_network_min_size 0

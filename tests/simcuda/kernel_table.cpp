@@ -3,14 +3,17 @@
 #include "kernel_table.h"
 
 #include <array>
+#include <chrono>
 #include <cstring>
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "cuda/kernels/combine.h"
 #include "cuda/kernels/reshape.h"
+#include "cuda/kernels/script_steps.h"
 
 namespace simcuda {
 namespace {
@@ -58,7 +61,9 @@ template <class Batch, class Body>
 void run_grid(const Batch& batch, unsigned blocks, const Body& run_block) {
   Sharing of_this_launch;
   sharing = &of_this_launch;
-  for (unsigned block = blocks; block-- > 0;) with_tile(batch, block, run_block);
+  for (unsigned block = blocks; block-- > 0;) {
+    for (unsigned tile = block; tile < batch.tiles; tile += batch.blocks) with_tile(batch, tile, run_block);
+  }
   sharing = nullptr;
   if (batch.completion.flag == 0) return;
   auto* counter =
@@ -90,6 +95,64 @@ void run_reshape(const void* parameter, unsigned blocks, unsigned threads) {
   });
 }
 
+// A script's kernel runs beside those of other processes, and shares flags and packets with them.
+struct SimulatedGpu : SimulatedMemory {
+  // Fewer than on a GPU, which a script must not notice.
+  static unsigned threads() { return 2 * kWarpThreads; }
+  template <class Body>
+  static void each(const Body& body) {
+    for (unsigned thread = threads(); thread-- > 0;) body(thread);
+  }
+  // After one thread has given up, the others need not wait as well.
+  template <class Body>
+  static bool all(const Body& body) {
+    bool holds = true;
+    each([&](unsigned thread) { holds = holds && body(thread); });
+    return holds;
+  }
+  template <class Condition>
+  static bool until(const Condition& holds) {
+    using Clock = std::chrono::steady_clock;
+    for (const Clock::time_point start = Clock::now(); !holds(); std::this_thread::yield()) {
+      if (Clock::now() - start > std::chrono::milliseconds(2)) return false;
+    }
+    return true;
+  }
+
+  static uint64_t* word(uint64_t address) { return static_cast<uint64_t*>(at<uint64_t>(address)); }
+  static void raise(uint64_t flag, uint64_t tick) {
+    __atomic_store_n(word(flag), tick, __ATOMIC_RELEASE);
+  }
+  static uint64_t tick(uint64_t flag) { return __atomic_load_n(word(flag), __ATOMIC_ACQUIRE); }
+  static PacketPair read_packets(uint64_t address) {
+    const uint64_t* const words = static_cast<uint64_t*>(at<PacketPair>(address));
+    return {{__atomic_load_n(words, __ATOMIC_RELAXED), __atomic_load_n(words + 1, __ATOMIC_RELAXED)}};
+  }
+  static void write_packets(uint64_t address, const PacketPair& pair) {
+    auto* const words = static_cast<uint64_t*>(at<PacketPair>(address));
+    __atomic_store_n(words, pair.packets[0], __ATOMIC_RELAXED);
+    __atomic_store_n(words + 1, pair.packets[1], __ATOMIC_RELAXED);
+  }
+  static Pack read_once(uint64_t address) { return read<Pack>(address); }
+  static void write_once(uint64_t address, const Pack& pack) { write(address, pack); }
+  static Pack read_slot(uint64_t address) { return read<Pack>(address); }
+};
+
+// One thread block is resident at a time, which is the least that a GPU promises.
+template <class Block>
+void run_script(const void* parameter, unsigned blocks, unsigned /*threads*/) {
+  const auto& script = *static_cast<const Script*>(parameter);
+  Sharing unused;
+  sharing = &unused;
+  Outcome outcome = Outcome::kDone;
+  for (unsigned block = blocks; block-- > 0;) {
+    if (!Block(script, block).run()) outcome = Outcome::kPaused;
+  }
+  sharing = nullptr;
+  __atomic_store(static_cast<Outcome*>(resolve(script.outcome, sizeof(Outcome))), &outcome,
+                 __ATOMIC_RELEASE);
+}
+
 // The kernel of rondo-bench has no result, only a duration. One thread stands for each block.
 void run_bench_compute(const void* parameter, unsigned blocks, unsigned /*threads*/) {
   const uint64_t rounds = uint64_t{blocks} * *static_cast<const uint32_t*>(parameter);
@@ -102,11 +165,13 @@ void run_bench_compute(const void* parameter, unsigned blocks, unsigned /*thread
 const Kernel* find_kernel(const char* name) {
 #define SIMCUDA_COMBINE(op, element) \
   {RONDO_COMBINE_NAME(op, element), {sizeof(CombineBatch), run_combine<Operator::k##op, element>}},
+#define SIMCUDA_SCRIPT(sync, data) \
+  {RONDO_SCRIPT_NAME(sync, data), {sizeof(Script), run_script<BlockWith##sync<SimulatedGpu, Data::k##data>>, /*may_block=*/true}},
   static const auto& kernels = *new std::map<std::string, Kernel>{
       {"rondo_empty", {0, [](const void*, unsigned, unsigned) {}}},
       {"rondo_bench_compute", {sizeof(uint32_t), run_bench_compute}},
       {"rondo_reshape", {sizeof(ReshapeBatch), run_reshape}},
-      RONDO_COMBINE_KERNELS(SIMCUDA_COMBINE)};
+      RONDO_SCRIPT_KERNELS(SIMCUDA_SCRIPT) RONDO_COMBINE_KERNELS(SIMCUDA_COMBINE)};
   const auto found = kernels.find(name);
   return found != kernels.end() ? &found->second : find_test_kernel(name);
 }

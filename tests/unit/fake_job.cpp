@@ -62,6 +62,7 @@ class FakeCall final : public Previous {
  public:
   FakeCall(Job::Rank& its_rank, Form its_form) : rank(its_rank), form(its_form) {}
 
+  Call describe_in_full() override { return operation->state().call; }
   void prepare(const Images&) override {
     if (form == Form::kPersistent) rank.library_calls.push_back(outcome.serial);
   }
@@ -190,7 +191,7 @@ Residency locate(const Call& call) {
 }
 
 // All ranks of a node share a GPU, so its first rank is the only launcher.
-Offer offer(const CallState& state, const OfferTerms& terms) {
+Offer offer(CallState& state, const OfferTerms& terms) {
   fake_of(state).outcome.only_scratch = terms.only_scratch;
   Header header;
   header.signature = state.call.signature;

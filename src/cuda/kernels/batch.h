@@ -1,5 +1,6 @@
-// The arguments of kernels. One launch does a batch of independent jobs, each cut into tiles, one
-// for each thread block. Only the used front of a batch is passed: 2 KiB more cost a microsecond.
+// The arguments of kernels. One launch does a batch of independent jobs, each cut into tiles,
+// which are dealt to the thread blocks. Only the used front of a batch is passed: 2 KiB more cost a
+// microsecond.
 #pragma once
 
 #include <cstddef>
@@ -60,6 +61,8 @@ struct CombineBatch {
   Completion completion;
   uint32_t job_count;
   uint32_t tiles_each;  // 0 unless all jobs have the same number
+  uint32_t tiles;
+  uint32_t blocks;  // in the grid
   // The jobs, and right behind them their addresses.
   union {
     CombineJob job;
@@ -95,6 +98,8 @@ struct ReshapeBatch {
   Completion completion;
   uint32_t job_count;
   uint32_t tiles_each;  // 0 unless all jobs have the same number
+  uint32_t tiles;
+  uint32_t blocks;  // in the grid
   ReshapeJob jobs[kMaxJobs];
 
   RONDO_KERNEL_CODE const ReshapeJob& job(unsigned index) const { return jobs[index]; }
@@ -103,24 +108,23 @@ struct ReshapeBatch {
 static_assert(sizeof(CombineBatch) <= 4096 && sizeof(ReshapeBatch) <= 4096,
               "every GPU takes 4 KiB of kernel arguments");
 
-// Calls body(job, tile within the job) for one thread block. A batch may have no job.
+// Calls body(job, tile within the job) for one of the batch's tiles.
 template <class Batch, class Body>
-RONDO_KERNEL_CODE void with_tile(const Batch& batch, unsigned block, const Body& body) {
-  if (batch.job_count == 0) return;
+RONDO_KERNEL_CODE void with_tile(const Batch& batch, unsigned tile, const Body& body) {
   // Each step of the search waits for a cache miss, which a small call notices.
   const bool even = batch.tiles_each != 0;
-  unsigned index = even ? block / batch.tiles_each : 0;
+  unsigned index = even ? tile / batch.tiles_each : 0;
   unsigned first_tile = index * batch.tiles_each;
   for (unsigned count = even ? 0 : batch.job_count; count > 1;) {
     const unsigned half = count / 2;
     const unsigned end_tile = batch.job(index + half - 1).end_tile;
-    if (end_tile <= block) {
+    if (end_tile <= tile) {
       index += half;
       first_tile = end_tile;
     }
     count -= half;
   }
-  body(batch.job(index), block - first_tile);
+  body(batch.job(index), tile - first_tile);
 }
 
 }  // namespace rondo::kernels

@@ -1,6 +1,7 @@
-// The entry points of the kernels. None of them ever waits for another process.
+// The entry points of the kernels. Only that of scripts waits for other processes.
 #include "cuda/kernels/combine.h"
 #include "cuda/kernels/reshape.h"
+#include "cuda/kernels/script_steps.h"
 
 namespace rondo::kernels {
 namespace {
@@ -38,6 +39,97 @@ struct GlobalMemory {
   }
 };
 
+// Read afresh each time. Otherwise the compiler keeps all that follows from it in registers across
+// a whole loop, and spills others.
+__device__ __forceinline__ unsigned this_thread() {
+  unsigned index;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  return index;
+}
+
+// A block has one tile or none, unless the grid is bounded. The loop's counter is then kept in
+// shared memory, since these kernels have no register to spare.
+template <class Batch, class Body>
+__device__ __forceinline__ void for_each_tile(const Batch& batch, const Body& body) {
+  __shared__ volatile unsigned next_tiles[kThreads];
+  RONDO_KEEP_ROLLED
+  for (unsigned tile = blockIdx.x; tile < batch.tiles; tile = next_tiles[this_thread()]) {
+    if (batch.blocks != batch.tiles) next_tiles[this_thread()] = tile + batch.blocks;
+    with_tile(batch, tile, body);
+    if (batch.blocks == batch.tiles) return;
+  }
+}
+
+#define RONDO_DEVICE_CODE static __device__ __forceinline__
+
+// Between GPUs, CUDA orders only accesses in the scope of the system. None here is a read-modify-
+// write, which PCIe does not carry between GPUs.
+struct Gpu : GlobalMemory {
+  // About a millisecond.
+  static constexpr long long kPatienceCycles = 2'000'000;
+
+  RONDO_DEVICE_CODE unsigned threads() { return blockDim.x; }
+  template <class Body>
+  RONDO_DEVICE_CODE void each(const Body& body) {
+    body(this_thread());
+  }
+  template <class Body>
+  RONDO_DEVICE_CODE bool all(const Body& body) {
+    return __syncthreads_and(body(this_thread())) != 0;
+  }
+  template <class Condition>
+  RONDO_DEVICE_CODE bool until(const Condition& holds) {
+    for (const long long start = clock64(); !holds();) {
+      if (clock64() - start > kPatienceCycles) return false;
+    }
+    return true;
+  }
+
+  RONDO_DEVICE_CODE void raise(uint64_t flag, uint64_t tick) {
+    asm volatile("st.release.sys.global.u64 [%0], %1;" ::"l"(flag), "l"(tick) : "memory");
+  }
+  RONDO_DEVICE_CODE uint64_t tick(uint64_t flag) {
+    uint64_t value;
+    asm volatile("ld.acquire.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(flag) : "memory");
+    return value;
+  }
+  RONDO_DEVICE_CODE PacketPair read_packets(uint64_t address) {
+    PacketPair pair;
+    asm volatile("ld.relaxed.sys.global.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(pair.packets[0]), "=l"(pair.packets[1])
+                 : "l"(address));
+    return pair;
+  }
+  RONDO_DEVICE_CODE void write_packets(uint64_t address, const PacketPair& pair) {
+    asm volatile("st.relaxed.sys.global.v2.u64 [%0], {%1, %2};" ::"l"(address),
+                 "l"(pair.packets[0]), "l"(pair.packets[1]));
+  }
+
+  // The buffers' data is marked as the first to leave the cache, so that the slots stay there.
+  RONDO_DEVICE_CODE Pack read_once(uint64_t address) { return pack_of(__ldcs(at<uint4>(address))); }
+  RONDO_DEVICE_CODE void write_once(uint64_t address, const Pack& pack) {
+    __stcs(at<uint4>(address), {pack.words[0], pack.words[1], pack.words[2], pack.words[3]});
+  }
+  RONDO_DEVICE_CODE Pack read_slot(uint64_t address) { return pack_of(__ldcg(at<uint4>(address))); }
+  RONDO_DEVICE_CODE Pack pack_of(uint4 words) { return {{words.x, words.y, words.z, words.w}}; }
+};
+
+// The low half of the counter counts the blocks that have ended, the high half those that paused.
+__device__ __forceinline__ void announce(const Script& script, bool paused) {
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  if (gridDim.x > 1) {
+    unsigned* const counter = GlobalMemory::at<unsigned>(script.finished_blocks);
+    __threadfence();
+    const unsigned before = atomicAdd(counter, paused ? 0x10001 : 1);
+    if ((before & 0xffff) != gridDim.x - 1) return;
+    paused |= before > 0xffff;
+    *counter = 0;
+  }
+  __threadfence_system();
+  *reinterpret_cast<volatile Outcome*>(script.outcome) = paused ? Outcome::kPaused : Outcome::kDone;
+}
+
 __device__ __forceinline__ void announce(const Completion& completion) {
   if (completion.flag == 0) return;
   __syncthreads();
@@ -74,19 +166,29 @@ constexpr unsigned resident_blocks([[maybe_unused]] Operator op) {
 #define RONDO_DEFINE_COMBINE(op, element)                                             \
   RONDO_KERNEL(resident_blocks(Operator::k##op))                                      \
   rondo_##op##_##element(const __grid_constant__ CombineBatch batch) {                \
-    with_tile(batch, blockIdx.x, [&](const CombineJob& job, unsigned tile) {          \
-      combine<GlobalMemory, Operator::k##op, element>(batch, job, tile, threadIdx.x); \
+    for_each_tile(batch, [&](const CombineJob& job, unsigned tile) {      \
+      combine<GlobalMemory, Operator::k##op, element>(batch, job, tile, this_thread()); \
     });                                                                               \
     announce(batch.completion);                                                       \
   }
 RONDO_COMBINE_KERNELS(RONDO_DEFINE_COMBINE)
 
 RONDO_KERNEL(4) rondo_reshape(const __grid_constant__ ReshapeBatch batch) {
-  with_tile(batch, blockIdx.x, [&](const ReshapeJob& job, unsigned tile) {
-    reshape<GlobalMemory>(job, tile, threadIdx.x);
+  for_each_tile(batch, [&](const ReshapeJob& job, unsigned tile) {
+    reshape<GlobalMemory>(job, tile, this_thread());
   });
   announce(batch.completion);
 }
+
+// Each warp first reads another line of the argument. The misses then overlap, where those of a walk
+// through the records would follow each other.
+#define RONDO_DEFINE_SCRIPT(sync, data)                                                        \
+  extern "C" __global__ __launch_bounds__(kScriptThreads, kScriptBlocksPerMultiprocessor) void rondo_script_##sync##_##data( \
+      const __grid_constant__ Script script) {                                                  \
+    if ((script.records[threadIdx.x / kWarpThreads * 8] | script.blocks) == 0) return;          \
+    announce(script, !BlockWith##sync<Gpu, Data::k##data>(script, blockIdx.x).run());                                    \
+  }
+RONDO_SCRIPT_KERNELS(RONDO_DEFINE_SCRIPT)
 
 // What rondo-bench times as the launch floor.
 extern "C" __global__ void rondo_empty() {}

@@ -14,12 +14,12 @@ bool Admission::advance() {
   Communicator& communicator = state_.communicator;
   const Call& call = state_.call;
   if (position_ && !communicator.order.may_admit(*position_)) return false;
-  if (const auto reason = communicator.never_asks(call.signature, call.negotiable, call.fallback))
+  if (const auto reason = communicator.never_asks(call))
     return skip(*reason);
   // It has nobody to ask, and so nothing to save by not asking.
   if (call.signature.collective == Collective::kReduceLocal) return true;
 
-  if (!call.persistent() && !parameters.ask_always) {
+  if (!call.persistent() && !parameters.ask_always && !call.open_mpi_errs) {
     AskSchedule& schedule = communicator.schedules.of(call.signature);
     if (!schedule.decided()) return false;
     if (schedule.skips_next()) {

@@ -24,9 +24,9 @@ bool has_sound_values(const Header& header) {
          call.reduction.op <= Operator::kUser && call.reduction.element <= Element::kUnsupported &&
          header.presence <= Presence::kDevice && header.fallback < Fallback::kEnd &&
          header.error < ErrorKind::kEnd && header.largest_block < kFar &&
-         is_bool(header.remembers_device) && is_bool(header.in_place) &&
+         is_bool(header.remembers_device) && is_bool(header.under_mps) && is_bool(header.time_sliced) && is_bool(header.in_place) &&
          is_bool(header.inputs_in_scratch) && is_bool(header.outputs_in_scratch) &&
-         is_bool(header.scratch_is_for_peers);
+         is_bool(header.scratch_is_for_peers) && is_bool(header.has_host_buffers);
 }
 
 bool has_sound_axes(const Layout& layout) {
@@ -50,6 +50,7 @@ bool Descriptor::is_sound(size_t capacity, int communicator_size) const {
       return false;
     }
   }
+  if (!is_sound(header.room, communicator_size)) return false;
   if (header.scratch.region == Location::kNone) return true;
   const uint64_t blocks = header.scratch_blocks();
   return blocks != 0 && header.scratch_stride >= plan::kScratchGrain &&
@@ -69,6 +70,16 @@ bool Descriptor::is_sound(const plan::BlockShape& shape, const Location& locatio
   const SharedLayout& shared = layouts()[location.layout];
   return has_sound_axes(shared.layout) && holds(location, shared.bounds) &&
          (shared.layout.pieces == 0 || holds(shared.pieces, {0, sizeof(Piece)}));
+}
+
+bool Descriptor::is_sound(const ScriptRoom& room, int ranks) const {
+  if (room.blocks > kernels::kMostScriptBlocks) return false;
+  if (room.flags.region == Location::kNone) return true;
+  const auto has = [&](const Location& location, uint64_t before, uint64_t bytes) {
+    return bytes < kFar && holds(location, {0, static_cast<int64_t>(before + bytes)});
+  };
+  return has(room.positions, ScriptRoom::kPositionBytes, room.slot_bytes) &&
+         has(room.flags, ScriptRoom::flag_bytes(ranks), room.packet_bytes);
 }
 
 // The origin of a layout may lie outside the region.

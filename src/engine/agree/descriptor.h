@@ -2,6 +2,7 @@
 // Plans are made and bound from these descriptors alone, even for a rank's own buffers.
 #pragma once
 
+#include "cuda/kernels/script.h"
 #include "cuda/mappings.h"
 #include "engine/memory/residency.h"
 #include "plan/shape.h"
@@ -24,6 +25,25 @@ struct SharedLayout {
   Bounds bounds;  // of the block, from its origin
 };
 
+// What a rank has for a kernel that meets its peers' on the GPU (see plan/script.h).
+struct ScriptRoom {
+  static constexpr int kMostRanks = 32;
+  static constexpr uint64_t kPositionBytes = kernels::kMostScriptBlocks * sizeof(kernels::Position);
+  static constexpr uint64_t flag_row_bytes(int ranks) {
+    return round_up(static_cast<uint64_t>(ranks) * sizeof(uint64_t), 32);
+  }
+  static constexpr uint64_t flag_bytes(int ranks) {
+    return kernels::kMostScriptBlocks * flag_row_bytes(ranks);
+  }
+
+  uint64_t blocks = 0;  // that it may have resident; 0 if its kernels must not wait
+  // These have no region unless the rank has set them aside.
+  Location positions;  // the slots follow
+  uint64_t slot_bytes = 0;
+  Location flags;  // the packets follow
+  uint64_t packet_bytes = 0;
+};
+
 // The arrays follow in the order of their counts: a shape for each block, inputs first, then a
 // location for each, the regions and the layouts.
 struct Header {
@@ -33,6 +53,7 @@ struct Header {
   uint64_t largest_block = 0;
   uint64_t scratch_stride = 0;
   Location scratch;
+  ScriptRoom room;
   uint32_t inputs = 0;
   uint32_t outputs = 0;
   uint32_t regions = 0;
@@ -41,11 +62,16 @@ struct Header {
   Fallback fallback = Fallback::kNone;
   ErrorKind error = ErrorKind::kNone;
   bool remembers_device = false;
+  bool under_mps = false;
+  bool time_sliced = false;  // as far as the rank has learnt from earlier calls
   bool in_place = false;
   bool inputs_in_scratch = false;
   bool outputs_in_scratch = false;
   // Scratch only stands in for memory that peers cannot map, so the only launcher can do without.
   bool scratch_is_for_peers = false;
+  bool has_host_buffers = false;  // which only its own kernels reach
+  // So that no byte of a descriptor is left to chance, which would defeat the cache.
+  std::array<uint8_t, 6> unused{};
 
   size_t blocks() const { return size_t{inputs} + outputs; }
   size_t scratch_blocks() const {
@@ -62,7 +88,7 @@ inline size_t descriptor_capacity(int ranks) {
   Header fullest;
   fullest.inputs = fullest.outputs = static_cast<uint32_t>(std::max(ranks, 256));
   fullest.layouts = fullest.inputs + fullest.outputs;
-  fullest.regions = fullest.layouts + 1;
+  fullest.regions = fullest.layouts + 2;
   return fullest.descriptor_bytes();
 }
 
@@ -104,6 +130,7 @@ class Descriptor {
  private:
   bool holds(const Location& location, Bounds bounds) const;
   bool is_sound(const plan::BlockShape& shape, const Location& location) const;
+  bool is_sound(const ScriptRoom& room, int ranks) const;
 
   const Header* header_;
 };

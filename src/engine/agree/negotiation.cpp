@@ -50,7 +50,8 @@ bool Negotiation::await_team() {
 bool Negotiation::join(std::shared_ptr<Team> team) {
   state_.slot.emplace(std::move(team));
   admission_.admit_next();
-  offer_ = backends_.offer(state_, {admission_.remembers_device(), false});
+  terms_.remembers_device = admission_.remembers_device();
+  offer_ = backends_.offer(state_, terms_);
   return go_to(&Negotiation::post);
 }
 
@@ -66,12 +67,23 @@ bool Negotiation::go_round() {
   return go_to(&Negotiation::post);
 }
 
+// The new descriptors may suit a back end that the old ones did not.
+bool Negotiation::offer_again(bool& term) {
+  term = true;
+  offer_ = {};
+  offer_ = backends_.offer(state_, terms_);
+  backend_ = 0;
+  return go_round();
+}
+
 bool Negotiation::await_descriptors() {
   if (!admission_.is_oldest() || !state_.slot->all_posted()) return false;
   state_.trace.enter(Phase::kPlan);
   unsigned& calls_without_ipc = state_.communicator.cluster->calls_without_ipc;
   if (!survey_ && calls_without_ipc != 0) --calls_without_ipc;
   survey_ = team().surveys().survey_of(*state_.slot);
+  if (cuda::Context* const context = state_.residency.context())
+    context->note_other_ranks(survey_->others_here, survey_->others_elsewhere);
   if (survey_->gpus.all_probed) return propose(survey_->status);
   state_.slot->start_next_round();
   probe_ = std::make_unique<LinkProbe>(*state_.slot, survey_->gpus, state_.residency.context());
@@ -92,11 +104,14 @@ bool Negotiation::propose(Status status) {
     const std::string culprit = team().name_of(survey_->corrupt_rank);
     state_.note(Error(ErrorKind::kLibrary, culprit + "'s message is corrupt"));
   }
+  if (may_offer_host_buffers(status)) return go_to(&Negotiation::offer_host_buffers, true);
   if (survey_->first_to_fall_back == team().rank())
     trouble_.emplace(survey_->status.fallback(), offer_.trouble);
   const bool may_have_data = status.has(Status::kDeviceNow) || !team().is_whole();
   const Backend* const backend =
       may_have_data && !status.rules_out_kernels() ? first_backend() : nullptr;
+  if (backend != nullptr && backend->interest(situation()) == Backend::Interest::kGivenScriptRoom)
+    return offer_again(terms_.script_room);
   if (backend != nullptr) {
     secure(*backend, status);
   } else if (!status.rules_out_kernels()) {
@@ -118,11 +133,29 @@ bool Negotiation::propose(Status status) {
   return go_to(&Negotiation::await_vote, true);
 }
 
+// A rank with only host buffers learns from the survey that others have theirs on a GPU.
+bool Negotiation::may_offer_host_buffers(const Status& status) const {
+  return status.has(Status::kDeviceNow) && status.fallback() == Fallback::k_mixed &&
+         status.error() == ErrorKind::kNone && !terms_.with_host && !survey_->time_sliced &&
+         team().is_whole() && team().size() > 1;
+}
+
+bool Negotiation::offer_host_buffers() {
+  terms_.only_scratch = true;
+  return offer_again(terms_.with_host);
+}
+
 // Null if only staging remains, which is the last.
 const Backend* Negotiation::first_backend() {
   for (; backend_ + 1 < backends_.list.size(); ++backend_) {
-    const Fallback reason = backends_.list[backend_]->rule_out(situation());
-    if (reason == Fallback::kNone) return backends_.list[backend_];
+    const Backend& backend = *backends_.list[backend_];
+    const Backend::Interest interest = backend.interest(situation());
+    if (interest == Backend::Interest::kNone ||
+        (interest == Backend::Interest::kGivenScriptRoom && terms_.script_room)) {
+      continue;
+    }
+    const Fallback reason = backend.rule_out(situation());
+    if (reason == Fallback::kNone) return &backend;
     if (fallback_ == Fallback::kNone) fallback_ = reason;
   }
   return nullptr;
@@ -156,7 +189,7 @@ void Negotiation::secure(const Backend& backend, Status& status) {
 bool Negotiation::await_statuses() {
   Status status;
   for (int rank = 0; rank < team().size(); ++rank) {
-    if (!survey_->gpus.topology.launches(rank) && !state_.call.persistent()) continue;
+    if (!backends_.list[backend_]->launches(*survey_, rank) && !state_.call.persistent()) continue;
     const uint64_t word = state_.slot->status(rank);
     if (word == 0) return false;
     status.add_word(team().member(rank), word);
@@ -180,6 +213,7 @@ bool Negotiation::resolve(const Status& status) {
   }
   admission_.answer(status.has(Status::kDeviceLately));
   if (!status.has(Status::kDeviceNow)) return fall_back(Fallback::kNone);
+  state_.reduces_itself |= state_.call.open_mpi_errs;
   const std::optional<NeedsFallback> trouble = std::exchange(trouble_, std::nullopt);
   if (trouble && is_first_among(state_.communicator.rank, status.notifying_ranks))
     notice(trouble->reason(), trouble->what());
@@ -187,12 +221,8 @@ bool Negotiation::resolve(const Status& status) {
 
   const bool ipc_failed = status.has(Status::kIpcFailed);
   if (ipc_failed) state_.communicator.cluster->calls_without_ipc = kCallsBeforeRetry;
-  if (status.has(Status::kUnmappable) && !ipc_failed && team().is_whole() &&
-      !std::exchange(offers_only_scratch_, true)) {
-    offer_ = {};
-    offer_ = backends_.offer(state_, {admission_.remembers_device(), true});
-    return go_round();
-  }
+  if (status.has(Status::kUnmappable) && !ipc_failed && team().is_whole() && !terms_.only_scratch)
+    return offer_again(terms_.only_scratch);
   if (!status.agrees_on_backend()) {
     backend_ = status.last_backend();
     if (fallback_ == Fallback::kNone) fallback_ = ipc_failed ? Fallback::k_ipc : Fallback::k_busy;
@@ -202,7 +232,9 @@ bool Negotiation::resolve(const Status& status) {
 
   if (!proposal_.executor) state_.note(Error(ErrorKind::kLibrary, "it has no plan on this rank"));
   decision_ = {proposal_.path, std::move(proposal_.executor), false, state_.slot->shared_team()};
-  if (proposal_.path.through_scratch) decision_->scratch = std::move(offer_.scratch);
+  if (!proposal_.path.through_scratch) offer_.holdings.scratch.release();
+  if (!proposal_.path.device_sync) offer_.holdings.flags.release();
+  decision_->holdings = std::move(offer_.holdings);
   return true;
 }
 

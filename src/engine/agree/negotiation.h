@@ -3,7 +3,7 @@
 // Each rank posts its descriptor to the ranks of its node. From all of those it chooses the first
 // back end that can serve the call, and has that secure what it needs. The ranks then combine their
 // statuses. That either confirms the choice, or has them all go round again: after a probe of the
-// links, after connecting, with scratch for their buffers, or with a later back end.
+// links, after connecting, with an offer on other terms, or with a later back end.
 //
 // A single node is the simple case: statuses are read in shared memory, and where the descriptors
 // already rule kernels out, none are needed. No buffer is written before the decision, so the ranks
@@ -27,7 +27,7 @@ struct Decision {
   // The call has no device buffer here, and goes to Open MPI as it is.
   bool passes_through = false;
   std::shared_ptr<Team> team = {};  // null unless the call runs on kernels
-  cuda::ScratchPool::Lease scratch = {};
+  Holdings holdings = {};
 };
 
 class Negotiation {
@@ -49,6 +49,7 @@ class Negotiation {
   bool post();
   bool await_descriptors();
   bool await_probe();
+  bool offer_host_buffers();
   bool await_statuses();
   bool await_vote();
   bool await_set_up();
@@ -56,10 +57,12 @@ class Negotiation {
 
   bool join(std::shared_ptr<Team> team);
   bool propose(Status status);
+  bool may_offer_host_buffers(const Status& status) const;
   const Backend* first_backend();
   void secure(const Backend& backend, Status& status);
   bool resolve(const Status& status);
   bool go_round();
+  bool offer_again(bool& term);
   bool fall_back(Fallback reason);
   bool go_to(Step step, bool needs_library = false);
   Team& team() const { return state_.slot->team(); }
@@ -75,7 +78,7 @@ class Negotiation {
   std::optional<Bootstrap> bootstrap_;
   std::unique_ptr<LinkProbe> probe_;
   Offer offer_;
-  bool offers_only_scratch_ = false;
+  OfferTerms terms_;
   std::shared_ptr<const Survey> survey_;
   size_t backend_ = 0;
   Fallback fallback_ = Fallback::kNone;  // why the first back end does not serve the call

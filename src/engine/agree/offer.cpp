@@ -1,6 +1,7 @@
 #include "engine/agree/offer.h"
 
 #include "cuda/resources.h"
+#include "engine/agree/script_room.h"
 #include "plan/build.h"
 
 namespace rondo::engine {
@@ -22,14 +23,16 @@ bool may_export(const cuda::Allocation& allocation) {
 // Works out the parts of a descriptor for device buffers. Throws NeedsFallback.
 class BufferDescription {
  public:
-  BufferDescription(const CallState& state, bool only_scratch, Header& header)
-      : call_(state.call),
+  BufferDescription(const CallState& state, const Call& call, const OfferTerms& terms, Header& header)
+      : call_(call),
         residency_(state.residency),
         context_(*state.residency.context()),
         header_(header) {
     const Team& team = state.slot->team();
     header.gpu = context_.gpu();
     header.context = context_.id();
+    header.under_mps = context_.under_mps();
+    header.time_sliced = context_.is_time_sliced();
     header.in_place = call_.in_place;
     header.inputs = static_cast<uint32_t>(call_.inputs.size());
     header.outputs = static_cast<uint32_t>(call_.outputs.size());
@@ -37,8 +40,8 @@ class BufferDescription {
     locations_.reserve(header.blocks());
     regions_.reserve(kSides);
     const bool has_peers = team.size() > 1;
-    const bool inputs_mapped = add_blocks(call_.inputs, has_peers && !only_scratch);
-    const bool outputs_mapped = add_blocks(call_.outputs, has_peers && !only_scratch);
+    const bool inputs_mapped = add_blocks(call_.inputs, has_peers && !terms.only_scratch);
+    const bool outputs_mapped = add_blocks(call_.outputs, has_peers && !terms.only_scratch);
 
     // In place, these two would overwrite input that another thread has yet to read.
     const bool swaps_blocks = call_.in_place && call_.traits().send == Blocks::kPerPeer;
@@ -47,7 +50,15 @@ class BufferDescription {
     header.inputs_in_scratch = swaps_blocks || (has_peers && !inputs_mapped);
     header.outputs_in_scratch = shifts_result || (has_peers && !outputs_mapped);
     // Across nodes such a call takes the flat layout, which needs none.
-    if (team.is_whole() && (header.inputs_in_scratch || header.outputs_in_scratch)) take_scratch();
+    const bool needs_scratch = team.is_whole() && header.scratch_blocks() != 0;
+    if (has_peers && team.is_whole() && team.size() <= ScriptRoom::kMostRanks)
+      header.room.blocks = script_blocks(context_, call_);
+    const bool expects_script =
+        terms.script_room || terms.with_host || (needs_scratch && !context_.may_be_time_sliced());
+    const uint64_t slots =
+        header.room.blocks != 0 && expects_script ? slot_bytes_wanted(context_, call_, header) : 0;
+    if (needs_scratch) take_scratch(slots);
+    if (slots != 0) take_script_room(slots, team.size());
 
     header.regions = static_cast<uint32_t>(regions_.size());
     header.layouts = static_cast<uint32_t>(layouts_.size());
@@ -58,7 +69,7 @@ class BufferDescription {
   }
 
   Offer offer() && {
-    return {serialise(header_, shapes_, locations_, regions_, layouts_), std::move(scratch_), {}};
+    return {serialise(header_, shapes_, locations_, regions_, layouts_), std::move(holdings_), {}};
   }
 
  private:
@@ -68,10 +79,7 @@ class BufferDescription {
     Side last_side = kSendSide;
     uint32_t last_region = 0;
     for (const Block& block : blocks) {
-      // Kernels see a reduction's block as an array of elements, padding included.
-      const uint64_t bytes = block.bytes != 0 && call_.traits().reduces()
-                                 ? block.count * extent_of(call_.signature.reduction.element)
-                                 : block.bytes;
+      const uint64_t bytes = call_.kernel_bytes(block);
       header_.largest_block = std::max(header_.largest_block, bytes);
       shapes_.push_back({bytes, block.peer, block.tag});
       Location& location = locations_.emplace_back();
@@ -135,18 +143,52 @@ class BufferDescription {
   }
 
   // Only launchers can back out once all have posted, so this rank makes sure of its kernels now.
-  void take_scratch() {
+  // The same memory serves as a script's slots, if it comes to that.
+  void take_scratch(uint64_t slot_bytes) {
     cuda::Resources& resources = context_.resources();
     resources.kernels.require();
     const uint64_t blocks = header_.scratch_blocks();
-    uint64_t wanted = blocks * round_up(header_.largest_block, plan::kScratchGrain);
+    const uint64_t wanted = blocks * round_up(header_.largest_block, plan::kScratchGrain);
+    lease_scratch(std::max(wanted, slot_bytes), blocks * plan::kScratchGrain);
+    header_.scratch_stride = round_down(holdings_.scratch.bytes() / blocks, plan::kScratchGrain);
+    header_.scratch = export_lease(holdings_.scratch);
+  }
+
+  void lease_scratch(uint64_t wanted, uint64_t least) {
     // A persistent request keeps its share for life.
     if (call_.persistent()) wanted = std::min(wanted, parameters.scratch_size / 4);
-    scratch_ = resources.scratch.lend(wanted, blocks * plan::kScratchGrain);
-    header_.scratch_stride = round_down(scratch_.bytes() / blocks, plan::kScratchGrain);
-    header_.scratch.offset = scratch_.address();
-    if (!export_place(scratch_.allocation(), cuda::Region::kForGood, header_.scratch)) {
+    holdings_.scratch = context_.resources().scratch.lend(wanted, least);
+  }
+
+  Location export_lease(const cuda::ScratchPool::Lease& lease) {
+    Location place{lease.address()};
+    if (!export_place(lease.allocation(), cuda::Region::kForGood, place))
       throw NeedsFallback(Fallback::k_ipc, "cuIpcGetMemHandle failed");
+    return place;
+  }
+
+  // Without it the host runs the plan, so trouble here only leaves the rank unable to run scripts.
+  void take_script_room(uint64_t slot_bytes, int ranks) {
+    ScriptRoom room{std::exchange(header_.room.blocks, 0), {}, 0, {}};
+    const uint64_t flag_bytes = ScriptRoom::flag_bytes(ranks);
+    try {
+      cuda::Resources& resources = context_.resources();
+      if (call_.persistent() && resources.flags.is_half_lent()) return;
+      resources.kernels.require();
+      resources.scripts.prepare();
+      if (!holdings_.scratch) lease_scratch(slot_bytes, 2 * ScriptRoom::kPositionBytes);
+      if (holdings_.scratch.bytes() <= ScriptRoom::kPositionBytes) return;
+      const uint64_t packet_bytes =
+          resources.flags.is_half_lent() ? 0 : packet_bytes_wanted(header_, ranks);
+      holdings_.flags = resources.flags.lend(flag_bytes + packet_bytes, flag_bytes);
+      room.positions = export_lease(holdings_.scratch);
+      room.slot_bytes =
+          std::min(holdings_.scratch.bytes(), slot_bytes) - ScriptRoom::kPositionBytes;
+      room.flags = export_lease(holdings_.flags);
+      room.packet_bytes = holdings_.flags.bytes() - flag_bytes;
+      header_.room = room;
+    } catch (const NeedsFallback&) {
+      holdings_.flags.release();
     }
   }
 
@@ -158,23 +200,45 @@ class BufferDescription {
   std::vector<Location> locations_;
   std::vector<cuda::Region> regions_;
   std::vector<SharedLayout> layouts_;
-  cuda::ScratchPool::Lease scratch_;
+  Holdings holdings_;
 };
+
+Offer offer_host_buffers(CallState& state, const OfferTerms& terms, Header header) {
+  state.residency.borrow_context();
+  cuda::Context* const context = state.residency.context();
+  if (context == nullptr || context->is_time_sliced())
+    throw NeedsFallback(Fallback::k_mixed, "");
+  // This rank could not know at its start that the call involves a GPU.
+  const cuda::IdleChecksAllowed allowed(state.call.blocking());
+  context->resources().kernels.try_to_load();
+  context->resources().kernels.require();
+
+  Call call = state.call.on_host ? state.previous.describe_in_full() : state.call;
+  auto buffers = std::make_unique<HostBuffers>(std::move(call), state.residency, *context);
+  header.presence = Presence::kDevice;
+  header.has_host_buffers = true;
+  Offer offer = BufferDescription(state, buffers->call(), terms, header).offer();
+  offer.holdings.host_buffers = std::move(buffers);
+  return offer;
+}
 
 }  // namespace
 
-Offer make_offer(const CallState& state, const OfferTerms& terms) {
+Offer make_offer(CallState& state, const OfferTerms& terms) {
   Header header;
   header.signature = state.call.signature;
   header.presence = state.residency.presence();
   header.remembers_device = terms.remembers_device;
   header.error = state.error;
-  if (!state.on_device() || state.error != ErrorKind::kNone) return {serialise(header), {}, {}};
+  const bool with_host = terms.with_host && parameters.mixed_on_kernels && !state.residency.uniform();
+  if ((!state.on_device() && !with_host) || state.error != ErrorKind::kNone)
+    return {serialise(header), {}, {}};
   try {
     if (state.call.fallback != Fallback::kNone) throw NeedsFallback(state.call.fallback, "");
+    if (with_host) return offer_host_buffers(state, terms, header);
     if (!state.residency.uniform()) throw NeedsFallback(Fallback::k_mixed, "");
     Header with_buffers = header;
-    return BufferDescription(state, terms.only_scratch, with_buffers).offer();
+    return BufferDescription(state, state.call, terms, with_buffers).offer();
   } catch (const NeedsFallback& trouble) {
     header.fallback = trouble.reason();
     return {serialise(header), {}, trouble.what()};

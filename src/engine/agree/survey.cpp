@@ -34,9 +34,20 @@ bool Survey::is_made_from(const Slot& slot) const {
   return links_version_ == slot.team().links().version();
 }
 
+// It looks only at the ranks before this one.
+bool Survey::takes_turns(int rank) const {
+  const Header& own = descriptor(rank).header();
+  for (int other = 0; other < rank && own.context != 0; ++other) {
+    const Header& theirs = descriptor(other).header();
+    if (own.gpu == theirs.gpu && !(own.under_mps && theirs.under_mps)) return true;
+  }
+  return own.time_sliced;
+}
+
 void Survey::read_headers(const Slot& slot) {
   const Team& team = slot.team();
   bool any_on_host = false;
+  bool offers_host_buffers = false;
   for (int rank = 0; rank < team.size(); ++rank) {
     const auto index = static_cast<size_t>(rank);
     if (!descriptor(rank).is_sound(starts_[index + 1] - starts_[index],
@@ -47,6 +58,8 @@ void Survey::read_headers(const Slot& slot) {
     const Header& header = descriptor(rank).header();
     calls_differ |= !(header.signature == descriptor(0).header().signature);
     any_on_host |= header.presence == Presence::kHost;
+    offers_host_buffers |= header.has_host_buffers;
+    time_sliced |= takes_turns(rank);
     Status own;
     own.add(header.error);
     if (header.presence == Presence::kDevice) own.add(Status::kDeviceNow);
@@ -57,6 +70,8 @@ void Survey::read_headers(const Slot& slot) {
     }
     status.add_word(team.member(rank), own.word);
   }
+  // Copies to the host are then quicker, since they need no turn on the GPU.
+  any_on_host |= offers_host_buffers && time_sliced;
   if (any_on_host && first_to_fall_back < 0) status.add(Fallback::k_mixed);
   if (calls_differ) status.add(ErrorKind::kMismatch);
 }
@@ -75,8 +90,10 @@ void Survey::read_shapes(const Slot& slot) {
                            header.outputs_in_scratch,
                            header.scratch_stride,
                            header.in_place});
-    if (header.presence == Presence::kDevice)
-      gpu_of_rank[static_cast<size_t>(rank)] = {header.gpu, pretended_gpu(team.member(rank))};
+    if (header.presence != Presence::kDevice) continue;
+    gpu_of_rank[static_cast<size_t>(rank)] = {header.gpu, pretended_gpu(team.member(rank))};
+    if (rank != team.rank())
+      ++(header.gpu == descriptor(team.rank()).header().gpu ? others_here : others_elsewhere);
   }
   gpus = team.links().arrange(gpu_of_rank);
 

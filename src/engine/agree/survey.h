@@ -14,6 +14,7 @@ namespace rondo::engine {
 
 class Backend;
 struct BoundPlan;
+struct KnownScripts;
 class Slot;
 
 class Survey {
@@ -32,14 +33,21 @@ class Survey {
   bool calls_differ = false;
   int corrupt_rank = -1;
   int first_to_fall_back = -1;
+  // Whether a rank that has described its buffers takes turns on its GPU with another process.
+  bool time_sliced = false;
   // These are filled in only if the status allows kernels.
   Arrangement gpus;
   plan::CallShape shape;
   bool through_scratch = false;
+  // Of the other ranks with device buffers, how many use the same real GPU as this one, and another.
+  int others_here = 0;
+  int others_elsewhere = 0;
   // For the back ends to fill in.
+  mutable std::shared_ptr<KnownScripts> scripts;
   mutable std::map<const Backend*, std::shared_ptr<const BoundPlan>> plans;
 
  private:
+  bool takes_turns(int rank) const;
   void read_headers(const Slot& slot);
   void read_shapes(const Slot& slot);
 

@@ -10,6 +10,7 @@ void count_kernel_call(CallState& state, const Path& path) {
   counters.of(path.algorithm).add();
   if (uses_network(path.algorithm)) counters.calls_network.add();
   if (path.through_scratch) counters.calls_scratch.add();
+  if (path.device_sync) counters.calls_device_sync.add();
   if (!verbose(2) && !state.trace.active()) return;
   const std::string name =
       name_of(path.algorithm) + std::string(path.through_scratch ? ", through scratch" : "");

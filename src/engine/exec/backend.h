@@ -12,6 +12,7 @@ struct Path {
   Algorithm algorithm = Algorithm::kAuto;  // none, if the call goes to Open MPI
   Fallback fallback = Fallback::kNone;     // why it does, if a rank has device buffers
   bool through_scratch = false;
+  bool device_sync = false;  // the ranks' kernels meet on the GPU
 };
 
 // The third part of a call. None of these waits for another rank.
@@ -24,6 +25,8 @@ class Executor {
   virtual bool advance(Caller caller) = 0;
   // After an error, which may come before start(). On return none of its work touches a buffer.
   virtual void abandon(const std::exception& error) = 0;
+  // After abandon(), once no peer's kernel runs either.
+  virtual void recover() {}
   // Whether Open MPI has the call.
   virtual bool is_with_library() const { return false; }
 };
@@ -52,18 +55,25 @@ struct Situation {
 class Backend {
  public:
   virtual ~Backend() = default;
-  // Why it cannot serve the call, or kNone. All ranks of a node must get the same answer.
-  virtual Fallback rule_out(const Situation& situation) const = 0;
+  // All ranks of a node must get the same answers from these two. A back end that is only a faster
+  // way for some calls steps aside for the others, which is no fall-back.
+  enum class Interest : uint8_t { kNone, kServes, kGivenScriptRoom };
+  virtual Interest interest(const Situation& /*situation*/) const { return Interest::kServes; }
+  // Why it cannot serve the call, or kNone.
+  virtual Fallback rule_out(const Situation& /*situation*/) const { return Fallback::kNone; }
   // Secures all that this rank needs, and writes to no buffer. Throws NeedsFallback or Error.
   virtual Proposal propose(const Situation& situation) const = 0;
-  // Whether it serves only ranks of one node, of which only the launchers can fail to propose.
+  // Whether it serves only ranks of one node, of which only those that launch can fail to propose.
   virtual bool stays_on_node() const { return false; }
+  virtual bool launches(const Survey& survey, int rank) const {
+    return survey.gpus.topology.launches(rank);
+  }
 };
 
 // All by which the protocol reaches the GPU, so that tests can run it without one.
 struct Backends {
   Residency (*locate)(const Call& call);
-  Offer (*offer)(const CallState& state, const OfferTerms& terms);
+  Offer (*offer)(CallState& state, const OfferTerms& terms);
   Span<const Backend* const> list;
 };
 

@@ -1,7 +1,6 @@
 // The back ends that run plans from the host, and the list of all.
-#include "base/counters.h"
-#include "base/test_switches.h"
 #include "engine/exec/plan_executor.h"
+#include "engine/exec/script_backend.h"
 #include "engine/exec/staging.h"
 #include "engine/transport/connection.h"
 #include "plan/build.h"
@@ -12,26 +11,15 @@
 namespace rondo::engine {
 namespace {
 
-// Takes a back end's plan from the survey or, failing that, has `build` make it. What `build` uses
-// must follow from the survey, or be fixed for the communicator.
+// `build` makes the plan, and returns its algorithm.
 template <class Build>
-Binding find_or_bind(const Backend* backend, const Situation& situation, const Build& build) {
-  constexpr size_t kMostCachedOperands = 1024;
-  const auto bind_afresh = [&] {
+Binding<BoundPlan> plan_for(const Backend* backend, const Situation& situation, const Build& build) {
+  return find_or_bind(situation.survey->plans[backend], [&] {
     BoundPlan bound;
     bound.algorithm = build(bound.plan);
     return bind(std::move(bound), *situation.survey, situation.state.slot->team().rank(),
                 situation.state.residency.context());
-  };
-  std::shared_ptr<const BoundPlan>& known = situation.survey->plans[backend];
-  if (std::optional<Binding> binding = known ? bind_again(known) : std::nullopt) {
-    check_cache_hit("a plan", [&] { return *bind_afresh().bound == *known; });
-    return std::move(*binding);
-  }
-  counters.plans.add();
-  Binding binding = bind_afresh();
-  if (binding.bound->plan.operands.size() <= kMostCachedOperands) known = binding.bound;
-  return binding;
+  });
 }
 
 void tell_of_failed_links(Team& team) {
@@ -57,14 +45,14 @@ class NodeBackend final : public Backend {
 
   Proposal propose(const Situation& situation) const override {
     const Survey& survey = *situation.survey;
-    Binding binding = find_or_bind(this, situation, [&](plan::Plan& plan) {
+    auto binding = plan_for(this, situation, [&](plan::Plan& plan) {
       const plan::Selection selection = select(situation);
       plan::build(survey.shape, survey.gpus.topology, selection.algorithm, selection.chunk_size,
                   situation.state.slot->team().rank(), plan);
       return selection.algorithm;
     });
     const Path path{binding.bound->algorithm, Fallback::kNone, survey.through_scratch};
-    return {path, std::make_unique<PlanExecutor>(situation.state, std::move(binding), nullptr)};
+    return {path, std::make_unique<PlanExecutor>(situation, std::move(binding), nullptr)};
   }
 
  private:
@@ -102,15 +90,14 @@ class NetworkBackend final : public Backend {
     CallState& state = situation.state;
     const std::string& breakdown = state.communicator.cluster->breakdown;
     if (!breakdown.empty()) throw NeedsFallback(Fallback::k_network, breakdown);
-    Binding binding =
-        find_or_bind(this, situation, [&](plan::Plan& plan) { return build(situation, plan); });
+    auto binding = plan_for(this, situation, [&](plan::Plan& plan) { return build(situation, plan); });
     const Path path{binding.bound->algorithm};
     const std::vector<int>& peers = binding.bound->peers;
     if (auto connection = Connection::to_strangers(state, peers))
       return {path, nullptr, std::move(connection)};
     auto transfers =
         peers.empty() ? nullptr : std::make_unique<Transfers>(state, binding.bound->plan, peers);
-    return {path, std::make_unique<PlanExecutor>(state, std::move(binding), std::move(transfers))};
+    return {path, std::make_unique<PlanExecutor>(situation, std::move(binding), std::move(transfers))};
   }
 
  private:
@@ -149,7 +136,7 @@ class NetworkBackend final : public Backend {
 
 // Never destroyed, as MPI_Finalize may run from an exit handler.
 const Backends& standard_backends() {
-  static const Backend* const list[] = {new NodeBackend, new NetworkBackend(false),
+  static const Backend* const list[] = {new ScriptBackend, new NodeBackend, new NetworkBackend(false),
                                         new NetworkBackend(true), new StagingBackend};
   static const Backends backends{Residency::of, make_offer, {list, std::size(list)}};
   return backends;

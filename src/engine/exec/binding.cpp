@@ -1,92 +1,41 @@
 #include "engine/exec/binding.h"
 
-#include "cuda/resources.h"
 #include "plan/network/build.h"
 
 namespace rondo::engine {
 namespace {
 
-// A plan is made from all ranks' descriptors, and one must not lead it past another's blocks.
-void require_sound(bool condition) {
-  if (!condition) throw Error(ErrorKind::kLibrary, "a peer's message is corrupt");
+Place place_of(const plan::Operand& operand, uint64_t bytes, const Survey& survey,
+               Addresses& addresses, BoundPlan& bound) {
+  if (operand.space == plan::Space::kWire) return {operand.block * bound.plan.slot_bytes};
+  if (operand.space == plan::Space::kScratch) {
+    const Header& header = survey.descriptor(operand.rank).header();
+    require_sound(operand.offset + bytes <= header.scratch_blocks() * header.scratch_stride);
+    return {addresses.of(operand.rank, header.scratch)};
+  }
+  std::optional<Layout> layout;
+  const uint64_t origin = addresses.of_block(operand, bytes, layout);
+  if (!layout) return {origin};
+  bound.layouts.push_back(*layout);
+  return {origin, static_cast<uint32_t>(bound.layouts.size() - 1)};
 }
-
-class Binder {
- public:
-  Binder(BoundPlan& bound, const Survey& survey, int rank, cuda::Context& context)
-      : bound_(bound), survey_(survey), rank_(rank), resources_(context.resources()) {
-    const cuda::Scope scope(context);
-    resources_.kernels.require();
-    bound.places.reserve(bound.plan.operands.size());
-    for (const plan::Move& move : bound.plan.moves) {
-      for (size_t i = 0; i < move.sources + move.destinations; ++i)
-        bound.places.push_back(place_of(bound.plan.operands[move.first_operand + i], move.bytes));
-    }
-  }
-
-  std::vector<cuda::Mapping> mappings;
-
- private:
-  Place place_of(const plan::Operand& operand, uint64_t bytes) {
-    if (operand.space == plan::Space::kWire) return {operand.block * bound_.plan.slot_bytes};
-    const Descriptor descriptor = survey_.descriptor(operand.rank);
-    const Header& header = descriptor.header();
-    if (operand.space == plan::Space::kScratch) {
-      require_sound(operand.offset + bytes <= header.scratch_blocks() * header.scratch_stride);
-      return {address_of(operand.rank, header.scratch)};
-    }
-    const size_t block =
-        operand.block + (operand.space == plan::Space::kOutput ? header.inputs : 0);
-    require_sound(block < header.blocks() &&
-                  operand.offset + bytes <= descriptor.shapes()[block].bytes);
-    const Location& location = descriptor.locations()[block];
-    const uint64_t origin = address_of(operand.rank, location);
-    if (location.layout == Location::kNone) return {origin};
-    require_sound(location.layout < header.layouts);
-    const SharedLayout& shared = descriptor.layouts()[location.layout];
-    Layout& layout = bound_.layouts.emplace_back(shared.layout);
-    if (layout.pieces != 0) layout.pieces = address_of(operand.rank, shared.pieces);
-    return {origin, static_cast<uint32_t>(bound_.layouts.size() - 1)};
-  }
-
-  uint64_t address_of(int rank, const Location& location) {
-    if (location.region == Location::kNone) {
-      require_sound(rank == rank_);
-      return location.offset;
-    }
-    const cuda::Region& region = survey_.descriptor(rank).regions()[location.region];
-    if (rank == rank_) return region.base + location.offset;
-    uint64_t& base = bases_[&region];
-    if (base == 0) base = mappings.emplace_back(resources_.mappings.open(region))->address();
-    return base + location.offset;
-  }
-
-  BoundPlan& bound_;
-  const Survey& survey_;
-  int rank_;
-  cuda::Resources& resources_;
-  std::map<const cuda::Region*, uint64_t> bases_;
-};
 
 }  // namespace
 
-Binding bind(BoundPlan unbound, const Survey& survey, int rank, cuda::Context* context) {
+Binding<BoundPlan> bind(BoundPlan unbound, const Survey& survey, int rank, cuda::Context* context) {
   auto bound = std::make_shared<BoundPlan>(std::move(unbound));
-  bound->peers = plan::peers_of(bound->plan);
-  if (bound->plan.moves.empty()) return {bound, {}};
-  Binder binder(*bound, survey, rank, *context);
-  bound->mappings.assign(binder.mappings.begin(), binder.mappings.end());
-  return {bound, std::move(binder.mappings)};
-}
-
-std::optional<Binding> bind_again(const std::shared_ptr<const BoundPlan>& bound) {
-  Binding binding{bound, {}};
-  binding.mappings.reserve(bound->mappings.size());
-  for (const cuda::Mapping::weak_type& mapping : bound->mappings) {
-    if (!binding.mappings.emplace_back(mapping.lock())) return std::nullopt;
-    binding.mappings.back()->touch();
+  const plan::Plan& plan = bound->plan;
+  bound->peers = plan::peers_of(plan);
+  if (plan.moves.empty()) return {bound, {}};
+  Addresses addresses(survey, rank, *context);
+  bound->places.reserve(plan.operands.size());
+  for (const plan::Move& move : plan.moves) {
+    for (size_t i = 0; i < move.sources + move.destinations; ++i) {
+      bound->places.push_back(
+          place_of(plan.operands[move.first_operand + i], move.bytes, survey, addresses, *bound));
+    }
   }
-  return binding;
+  return {bound, std::move(addresses.mappings)};
 }
 
 bool operator==(const BoundPlan& a, const BoundPlan& b) {

@@ -8,12 +8,33 @@ namespace rondo::engine {
 
 static_assert(plan::kMaxOperands <= kernels::CombineBatch::kMaxAddresses);
 
-PlanExecutor::PlanExecutor(CallState& state, Binding binding, std::unique_ptr<Transfers> transfers)
-    : state_(state),
+namespace {
+
+// A grid as large as the message would fill the GPU, and keep the program's kernels out for as long
+// as it waits on memory or a link.
+uint32_t blocks_beside_the_program(const Survey& survey, int rank, const cuda::Context& context) {
+  constexpr unsigned kBlocksPerMultiprocessor = 2048 / kernels::kThreads;
+  unsigned launchers = 0;
+  for (int gpu = 0; gpu < survey.gpus.topology.gpus(); ++gpu)
+    launchers += survey.gpus.gpus[static_cast<size_t>(gpu)].first == context.gpu() ? 1 : 0;
+  const unsigned share = context.multiprocessors() * kBlocksPerMultiprocessor *
+                         static_cast<unsigned>(parameters.nonblocking_share) / 100;
+  return std::max(share / (survey.gpus.topology.launches(rank) ? launchers : 1), 1U);
+}
+
+}  // namespace
+
+PlanExecutor::PlanExecutor(const Situation& situation, Binding<BoundPlan> binding,
+                           std::unique_ptr<Transfers> transfers)
+    : state_(situation.state),
       binding_(std::move(binding)),
       plan_(binding_.bound->plan),
       transfers_(std::move(transfers)),
-      launcher_(plan_.moves.empty() ? nullptr : &state.residency.context()->resources().launcher) {}
+      launcher_(plan_.moves.empty() ? nullptr : &state_.residency.context()->resources().launcher) {
+  if (launcher_ == nullptr || state_.call.blocking()) return;
+  most_blocks_ = blocks_beside_the_program(*situation.survey, state_.slot->team().rank(),
+                                           *state_.residency.context());
+}
 
 void PlanExecutor::start() {
   run_ = {};
@@ -47,6 +68,7 @@ bool PlanExecutor::may_begin(const plan::Stage& stage) const {
 cuda::Ticket PlanExecutor::launch(const plan::Stage& stage) {
   constexpr size_t kMostStagesOutsidePipelines = 16;
   const cuda::Scope scope(*state_.residency.context());
+  launcher_->limit_grid(most_blocks_);
   for (const plan::Move& move : plan_.moves_of(stage)) enqueue(move);
   const bool pipelined = plan_.stages.size() > kMostStagesOutsidePipelines;
   return launcher_->submit(pipelined ? cuda::Recurs::kInAPipeline : cuda::Recurs::kMaybe);

@@ -12,7 +12,7 @@ namespace rondo::engine {
 class PlanExecutor final : public Executor {
  public:
   // `transfers` is null if the plan has none.
-  PlanExecutor(CallState& state, Binding binding, std::unique_ptr<Transfers> transfers);
+  PlanExecutor(const Situation& situation, Binding<BoundPlan> binding, std::unique_ptr<Transfers> transfers);
 
   void start() override;
   bool advance(Caller caller) override;
@@ -31,10 +31,11 @@ class PlanExecutor final : public Executor {
   void raise_tick();
 
   CallState& state_;
-  Binding binding_;
+  Binding<BoundPlan> binding_;
   const plan::Plan& plan_;
   std::unique_ptr<Transfers> transfers_;
   cuda::Launcher* launcher_;  // null if the plan has no move
+  uint32_t most_blocks_ = UINT32_MAX;
   Run run_;
 };
 

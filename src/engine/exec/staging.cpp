@@ -64,7 +64,7 @@ Proposal StagingBackend::propose(const Situation& situation) const {
   CallState& state = situation.state;
   const Path path{Algorithm::kAuto, situation.fallback};
   // A nonblocking call has already returned a request of Rondo's.
-  if (!state.on_device() && state.error == ErrorKind::kNone && !state.call.ordered &&
+  if (!state.on_device() && state.error == ErrorKind::kNone && !state.reduces_itself &&
       state.call.signature.form != Form::kNonblocking) {
     if (state.call.persistent()) state.previous.prepare({});
     return {path, nullptr};

@@ -8,7 +8,6 @@ namespace rondo::engine {
 
 class StagingBackend final : public Backend {
  public:
-  Fallback rule_out(const Situation& /*situation*/) const override { return Fallback::kNone; }
   // It calls Open MPI. There is no executor if the call can go there as it is.
   Proposal propose(const Situation& situation) const override;
 };

@@ -31,8 +31,12 @@ class Residency {
   bool uniform() const { return !stray_[kSendSide] && !stray_[kReceiveSide]; }
   bool uniform(Side side) const { return !stray_[side]; }
   bool touches_device(Side side) const { return on_device_[side]; }
-  // That of the first device buffer; null if there is none.
+  // That of the first device buffer; null if there is none, and none has been borrowed.
   cuda::Context* context() const { return context_.get(); }
+  // Finds one in which kernels could work on a rank's host buffers.
+  void borrow_context() {
+    if (!context_) context_ = cuda::Context::any();
+  }
   // The one allocation that holds all of a device block, or null.
   const cuda::Allocation* allocation_of(const Block& block) const;
 

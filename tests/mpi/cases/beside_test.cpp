@@ -30,7 +30,7 @@ Call derived_exchange(Form form) {
   return call;
 }
 
-// The odd ranks have their buffers on the host, so the even ones stage theirs.
+// The odd ranks have their buffers on the host, so the even ones may have to stage theirs.
 Call mixed(Call call) {
   std::vector<Choices> by_rank;
   for (int rank = 0; rank < world_size(); ++rank) {
@@ -47,6 +47,12 @@ void expect_staged(const Meter& meter, const std::string& reason) {
   expect_count(meter, "calls_kernel", 0);
   expect_count(meter, "calls_staged", 1);
   expect_count(meter, "fallback_" + reason, 1);
+}
+
+// All ranks have loaded their kernels.
+void expect_mixed_path(const Meter& meter) {
+  if (!mixed_calls_are_staged()) return expect_kernel_calls(meter, 1);
+  if (stages_when_mixed()) expect_staged(meter, "mixed");
 }
 
 // Frees the buffers of earlier calls, so that this one lies in new allocations.
@@ -202,7 +208,7 @@ TEST_F(BesideAKernel, StagedCallsDoNotWait) {
     for (const Form form : kPlainForms) {
       for (const Call& call : {sum(form), derived_exchange(form)}) {
         const Meter meter = check_beside_kernel(mixed(call), kind);
-        if (stages_when_mixed()) expect_staged(meter, "mixed");
+        expect_mixed_path(meter);
       }
     }
   }
@@ -238,7 +244,7 @@ TEST_F(BesideAKernel, LegacyWorkIsAwaitedButNotABlockingStreamBehindIt) {
       kernel.expect_still_running();
       trial.verify();
       if (!staged) expect_kernel_calls(meter, 1);
-      if (staged && stages_when_mixed()) expect_staged(meter, "mixed");
+      if (staged) expect_mixed_path(meter);
     }
   }
 }
@@ -364,7 +370,7 @@ TEST_F(DuringACapture, StagedCallsSucceed) {
     for (const Form form : kPlainForms) {
       for (const Call& call : {sum(form), derived_exchange(form)}) {
         const Meter meter = check_during_capture(mixed(call), kind);
-        if (stages_when_mixed()) expect_staged(meter, "mixed");
+        expect_mixed_path(meter);
       }
     }
   }

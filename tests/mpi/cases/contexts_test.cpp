@@ -71,7 +71,18 @@ TEST(Fresh, OneRankHasNoGpu) {
     call.choices.assign(world_size(), Choices{});
     call.choices[deprived] = all_in(Memory::kHost);
   }
-  check_each(calls);
+  const Communicator plain = Communicator::everyone();
+  const Communicator graph = irregular_graph();
+  for (const Call& call : calls) {
+    const Communicator& communicator = suitable(*call.collective, plain, graph);
+    Promise promise = promise_for(call, communicator);
+    if (promise.open_mpi_gets_it_wrong) continue;
+    // That rank has no kernels that could work on its host buffers.
+    if (promise.path == Path::kKernel && promise.has_host_data) promise.path = Path::kStaged;
+    if (promise.lacks_device_data) communicator.note_host_call(*call.collective);
+    Trial trial(call, communicator);
+    check_round(trial, promise);
+  }
   check(Call("Allreduce"), Communicator::first(deprived));
 }
 
@@ -135,7 +146,7 @@ TEST(Contexts, TheCallingThreadHasNone) {
       trial.verify();
     }
   }
-  expect_count(meter, "calls_kernel", 2 * kForms.size());
+  expect_count(meter, "calls_kernel", (mixed_calls_are_staged() ? 2 : 3) * kForms.size());
 }
 
 TEST(Contexts, OneThatIsNotPrimaryComesAndGoes) {

@@ -125,7 +125,9 @@ TEST_F(Progress, HostMixedAndDeviceCallsAreInFlightTogether) {
   for (const int i : random.permutation(trials.size())) trials[i].wait();
   for (const Trial& trial : trials) trial.verify();
   EXPECT_GT(meter["calls_kernel"], 0);
-  EXPECT_GT(meter["calls_staged"], 0);
+  if (mixed_calls_are_staged()) {
+    EXPECT_GT(meter["calls_staged"], 0);
+  }
 }
 
 TEST_F(Progress, PersistentRequestsStartInADifferentOrderOnEachRank) {

@@ -152,6 +152,9 @@ class Ordeal {
     if (result != MPI_SUCCESS) return "a call that met no fault failed;";
     const char* const excuse = struck_ ? lasting_fall_back(function_, gave_an_error_) : nullptr;
     if (excuse != nullptr && meter[excuse] == 1) return "";
+    // Host buffers join the kernels only through shared memory, and where MPS is known to be on.
+    const bool bars_host_buffers = excuse != nullptr || function_ == "cuDeviceGetAttribute";
+    if (bars_host_buffers && meter["fallback_mixed"] == 1) return "";
     if (call.form == Form::kPersistent && request_is_staged_) return "";
     const bool due_on_kernels = promise_for(call, communicator_).path == Path::kKernel;
     return due_on_kernels && meter["calls_kernel"] != 1 ? "expected the kernel path;" : "";

@@ -34,7 +34,7 @@ class Cube {
     expect_output(
         [&](int i) { return value(i % side_, (rank_ * slab_) + (i / plane), i / side_ % side_); });
     expect_kernel_calls(meter, 1);
-    return meter["launches"];
+    return meter["launches"] - meter["launches_resumed"];
   }
 
   // To out[x][y][z]. Returns the launches.
@@ -60,7 +60,7 @@ class Cube {
       return value(i / side_ / slab_, (rank_ * slab_) + (i / side_ % slab_), i % side_);
     });
     expect_kernel_calls(meter, 1);
-    return meter["launches"];
+    return meter["launches"] - meter["launches_resumed"];
   }
 
  private:

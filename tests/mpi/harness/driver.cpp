@@ -51,6 +51,14 @@ int current_gpu() {
   return device;
 }
 
+bool under_mps() {
+  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which the first headers and drivers of CUDA 12 lack.
+  constexpr auto kMpsEnabled = static_cast<CUdevice_attribute>(133);
+  int enabled = 0;
+  if (visible_gpus() != 0) ENTRY(cuDeviceGetAttribute)(&enabled, kMpsEnabled, 0);
+  return enabled != 0;
+}
+
 bool cuda_is_initialized() {
   int count = 0;
   return dlopen(kDriver, RTLD_NOW | RTLD_NOLOAD) != nullptr &&

@@ -17,6 +17,7 @@ int visible_gpus();
 void select_gpu(int shift = 0);
 int current_gpu();
 
+bool under_mps();
 bool cuda_is_initialized();
 CUcontext current_context();
 bool has_primary_context(int device);

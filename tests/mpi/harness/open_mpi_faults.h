@@ -8,6 +8,6 @@
 namespace rondo::test {
 
 // The same answer on every rank of the call.
-bool open_mpi_gets_wrong(const Call& call, const Group& group);
+bool open_mpi_gets_wrong(const Call& call, const Group& group, bool involves_a_gpu);
 
 }  // namespace rondo::test

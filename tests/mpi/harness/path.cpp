@@ -27,6 +27,9 @@ struct Residency {
   bool idle_on_host = false;  // a block that stays in place, which Rondo may count as data
   std::set<int> gpus;         // of the ranks that have device data
   bool unreachable = false;   // for the process that launches on its GPU
+  std::set<int> gpus_with_host_ranks;
+  int ranks_with_data = 0;
+  bool has_shifted_gpus = false;
 
   // Ranks must be added in order: the first with data on a GPU launches there.
   void add(const Call& call, const Communicator& communicator, int rank) {
@@ -45,20 +48,23 @@ struct Residency {
       unreachable = unreachable ||
                     (is_on_device(memory) && !launches && !peers_can_map(call, flow, rank, side));
       if (is_on_device(memory)) gpus.insert(gpu);
+      gpus_with_host_ranks.insert(gpu);
     };
+    ranks_with_data += flow.send.has_data() || flow.receive.has_data() ? 1 : 0;
+    has_shifted_gpus = has_shifted_gpus || shift != 0;
     add_buffer(flow.send, Side::kSend);
     add_buffer(flow.receive, Side::kReceive);
   }
 };
 
-std::vector<std::string> possible_algorithms(const Call& call, std::size_t gpus) {
+std::vector<std::string> possible_algorithms(const Call& call, std::size_t gpus, bool in_place) {
   if (gpus == 1) return {"fused"};
   if (call.collective->name != "Allreduce") return {"direct"};
   const std::string forced = parameter("algorithm");
-  const bool declined = forced == "fused" || (forced == "one_shot" && call.in_place);
+  const bool declined = forced == "fused" || (forced == "one_shot" && in_place);
   if (parameter("reproducible") == "1") return {"one_shot", "two_shot"};
   if (!forced.empty() && forced != "auto" && !declined) return {forced};
-  if (call.in_place) return {"two_shot", "ring", "tree"};
+  if (in_place) return {"two_shot", "ring", "tree"};
   return {"one_shot", "two_shot", "ring", "tree"};
 }
 
@@ -118,9 +124,12 @@ std::string find_kernel_breach(const Promise& promise, const Meter& meter) {
   if (promise.needs_scratch && meter["calls_scratch"] != 1) return "expected scratch";
   if ((meter["calls_network"] == 1) != promise.crosses_nodes)
     return "expected UCX between nodes only";
-  if (meter["algorithm_"] != 1 || total(meter, "algorithm_", promise.algorithms) != 1) {
-    return "expected an algorithm such as " + promise.algorithms[0];
-  }
+  const bool met_on_the_gpu = meter["calls_device_sync"] == 1;
+  if (promise.meeting == (met_on_the_gpu ? Meeting::kOnTheHost : Meeting::kOnTheGpu))
+    return met_on_the_gpu ? "expected no kernel to wait" : "expected kernels that meet on the GPU";
+  const auto& algorithms = met_on_the_gpu ? promise.algorithms_on_the_gpu : promise.algorithms;
+  if (meter["algorithm_"] != 1 || total(meter, "algorithm_", algorithms) != 1)
+    return "expected an algorithm such as " + algorithms[0];
   return meter["fallback_"] == 0 ? "" : "expected no fall-back";
 }
 
@@ -156,7 +165,39 @@ struct Circumstances {
   Residency all;
   bool must_stage = false;
   bool may_stage_unasked = false;
+  bool crosses_nodes = false;
 };
+
+// Where kernels could meet, for the way in which the job's ranks share GPUs.
+Meeting sharing_in_this_job() {
+  if (visible_gpus() == 0) return Meeting::kOnTheHost;
+  if (under_mps() || visible_gpus() >= world_size()) return Meeting::kOnTheGpu;
+  return visible_gpus() == 1 ? Meeting::kOnTheHost : Meeting::kEither;
+}
+
+// Kernels cannot meet for a Reduce_scatter in place whose result is longer than the first share.
+// Nor can they where links are missing.
+Meeting meeting_for(const Call& call, const Residency& all, bool crosses_nodes) {
+  if (crosses_nodes || all.ranks_with_data < 2 || parameter("device_sync") == "0")
+    return Meeting::kOnTheHost;
+  if (all.has_shifted_gpus) return Meeting::kEither;
+  const bool may_shift = call.collective->name == "Reduce_scatter" && call.in_place;
+  const bool is_sure = !may_shift && !is_partial(*call.collective) &&
+                       variable("SIMCUDA_PEERS").empty();
+  return std::min(meeting_in_this_job(), is_sure ? Meeting::kOnTheGpu : Meeting::kEither);
+}
+
+// Host buffers join the kernels inside a node, unless ranks take turns on a GPU. A rank that has no
+// other can load its kernels only in a blocking call.
+Path path_of_mixed(const Call& call, const Circumstances& now) {
+  if (is_partial(*call.collective) || now.all.has_shifted_gpus) return Path::kKernelOrStaged;
+  if (now.crosses_nodes || mixed_calls_are_staged()) {
+    return now.all.ranks_with_data > 1 || now.crosses_nodes ? Path::kStaged : Path::kKernelOrStaged;
+  }
+  const bool is_sure = sharing_in_this_job() == Meeting::kOnTheGpu && call.form == Form::kBlocking &&
+                       now.all.ranks_with_data > 1 && !now.may_stage_unasked;
+  return is_sure ? Path::kKernel : Path::kKernelOrStaged;
+}
 
 Path path_for(const Call& call, const Group& group, const Circumstances& now) {
   const bool per_edge = call.collective->needs_topology();
@@ -170,11 +211,19 @@ Path path_for(const Call& call, const Group& group, const Circumstances& now) {
     const bool passes_by = now.all.host && call.form == Form::kPersistent;
     if (passes_by || now.all.idle_on_host || now.may_stage_unasked || per_edge) return Path::kAny;
   }
-  if (now.all.host) return is_partial(*call.collective) ? Path::kKernelOrStaged : Path::kStaged;
+  if (now.all.host) return path_of_mixed(call, now);
   return now.may_stage_unasked || now.all.idle_on_host ? Path::kKernelOrStaged : Path::kKernel;
 }
 
 }  // namespace
+
+Meeting meeting_in_this_job() {
+  return parameter("device_sync") == "0" ? Meeting::kOnTheHost : sharing_in_this_job();
+}
+
+bool mixed_calls_are_staged() {
+  return parameter("mixed_on_kernels") == "0" || sharing_in_this_job() == Meeting::kOnTheHost;
+}
 
 Promise promise_for(const Call& call, const Communicator& communicator) {
   const Collective& collective = *call.collective;
@@ -194,18 +243,28 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
   now.must_stage = !promise.reasons.empty() || looks_internal(call);
   const bool may_be_dormant = !alone && communicator.may_be_dormant(collective);
   now.may_stage_unasked = may_be_dormant || may_be_too_small;
+  now.crosses_nodes = promise.crosses_nodes;
 
   promise.path = path_for(call, group, now);
+  promise.has_host_data = now.all.host;
   promise.lacks_device_data = !now.all.device || moves_nothing(call, group);
   promise.algorithms = promise.crosses_nodes ? possible_network_algorithms(call)
-                                             : possible_algorithms(call, now.all.gpus.size());
+                                             : possible_algorithms(call, now.all.gpus_with_host_ranks.size(), call.in_place);
+  promise.algorithms_on_the_gpu = possible_algorithms(call, 2, false);
   if (now.all.host || now.all.idle_on_host) promise.reasons.emplace_back("mixed");
+  if (now.all.host && call.form != Form::kBlocking) promise.reasons.emplace_back("busy");
   if (may_be_dormant) promise.reasons.emplace_back("dormant");
   if (may_be_too_small) promise.reasons.emplace_back("nodes");
   if (looks_internal(call)) promise.reasons.clear();
   promise.needs_scratch =
       group.size() > 1 && !alone && !promise.crosses_nodes &&
       ((now.all.unreachable && !is_partial(collective)) || overwrites_its_input(call));
+  const std::string forced = parameter("algorithm");
+  const bool has_many_steps = call.collective->name == "Allreduce" && now.all.gpus.size() > 1 &&
+                              (forced == "ring" || forced == "tree") && parameter("reproducible") != "1";
+  const bool must_meet = promise.needs_scratch || now.all.host || has_many_steps;
+  promise.meeting = std::min(meeting_for(call, now.all, promise.crosses_nodes),
+                             must_meet ? Meeting::kOnTheGpu : Meeting::kEither);
 
   // Unconnected ranks may take different paths, now or since an earlier call, but must skip alike.
   const bool has_islands = collective.needs_topology() &&
@@ -213,7 +272,7 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
   const bool stays_in_rondo = !has_islands && !now.must_stage && !promise.lacks_device_data &&
                               !now.all.host && !now.all.idle_on_host && !now.may_stage_unasked;
   promise.open_mpi_gets_it_wrong =
-      (host_only() || !stays_in_rondo) && open_mpi_gets_wrong(call, group);
+      (host_only() || !stays_in_rondo) && open_mpi_gets_wrong(call, group, !promise.lacks_device_data && !host_only());
   return promise;
 }
 

@@ -20,12 +20,23 @@ enum class Path : std::uint8_t {
   kKernelOrStaged,
 };
 
+enum class Meeting : std::uint8_t { kOnTheHost, kEither, kOnTheGpu };
+
+// Whether kernels may wait for each other in this job. Where only some ranks share a GPU without
+// MPS, it depends on which of them have data, and on what they have learnt of the others.
+Meeting meeting_in_this_job();
+// Whether every call that has both host and device buffers is.
+bool mixed_calls_are_staged();
+
 struct Promise {
   Path path = Path::kAny;
   bool lacks_device_data = false;  // on every rank
+  bool has_host_data = false;      // on some rank
   bool needs_scratch = false;
   bool crosses_nodes = false;
+  Meeting meeting = Meeting::kOnTheHost;
   std::vector<std::string> algorithms;  // one of these counters moves on the kernel path
+  std::vector<std::string> algorithms_on_the_gpu;  // or of these, if the kernels meet there
   std::vector<std::string> reasons;     // one of these on the staged path; if empty, any
 
   // The call may reach Open MPI's own code, and hits a known fault there. The same on all ranks.

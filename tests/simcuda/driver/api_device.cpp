@@ -12,9 +12,12 @@ namespace {
 
 int pci_bus(int gpu) { return 0x10 * (gpu + 1); }
 
-int attribute_value(CUdevice_attribute attribute, int gpu) {
+int attribute_value(CUdevice_attribute attribute, int gpu, bool mps) {
+  // CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which the first headers of CUDA 12 lack.
+  if (static_cast<int>(attribute) == 133) return mps ? 1 : 0;
   switch (attribute) {
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 2;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 6;
+    case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 1 << 20;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return 1024;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return 2048;
@@ -73,7 +76,7 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   return entry(__func__, [&](Driver& driver) {
-    out(value) = attribute_value(attribute, driver.gpu_of(device));
+    out(value) = attribute_value(attribute, driver.gpu_of(device), driver.settings.mps);
   });
 }
 

@@ -195,6 +195,7 @@ Settings read_settings() {
   settings.delay =
       std::chrono::microseconds(read_number({"SIMCUDA_DELAY_US", "30"}, kLongestDelayUs));
   settings.launch_blocking = Variable("CUDA_LAUNCH_BLOCKING", "0").value() == "1";
+  settings.mps = read_number({"SIMCUDA_MPS", "0"}, 1) != 0;
   settings.faults = read_faults({"SIMCUDA_FAIL", ""});
   return settings;
 }

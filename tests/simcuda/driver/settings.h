@@ -34,6 +34,7 @@ struct Settings {
   size_t memory_bytes = 0;
   std::chrono::microseconds delay{0};
   bool launch_blocking = false;
+  bool mps = false;
   std::vector<Fault> faults;  // Those that apply to this rank.
 };
 

@@ -1,0 +1,58 @@
+// Launches the kernels that run scripts. Each has a stream to itself while it runs: ranks may start
+// calls in different orders, and one kernel that queued behind another would hold its peers up.
+#pragma once
+
+#include "cuda/kernel_module.h"
+#include "cuda/kernels/script.h"
+#include "cuda/replays.h"
+#include "cuda/streams.h"
+
+namespace rondo::cuda {
+
+class ScriptLauncher {
+ public:
+  // A stream, with the words by which its kernel tells of its end.
+  using Queue = size_t;
+
+  ScriptLauncher(Context& context, const KernelModule& kernels)
+      : context_(context), kernels_(kernels), replays_(context) {}
+
+  // Due before the first launch. Throws NeedsFallback.
+  void prepare();
+
+  // Nothing while all queues are taken, which is never for long. Throws Error.
+  std::optional<Queue> launch(Kernel kernel, kernels::Script& script, size_t used_bytes);
+  // Any outcome but kRunning frees the queue. Throws Error if the kernel has faulted.
+  kernels::Outcome outcome(Queue queue);
+  // Waits for the kernel, which does not wait long for its peers, and frees the queue.
+  void abandon(Queue queue);
+
+  // As Launcher::settle().
+  bool settle();
+
+ private:
+  static constexpr size_t kQueues = 4;
+
+  struct State {
+    CUstream stream = nullptr;
+    Owned<CUstream> own_stream;  // the first queue uses that of all other launches
+    bool is_taken = false;
+    bool is_settled = true;
+  };
+
+  bool has_stream(State& state);
+  kernels::Outcome* word_of(Queue queue) const {
+    return static_cast<kernels::Outcome*>(outcomes_.get()) + queue;
+  }
+  kernels::Outcome read_outcome(Queue queue) const;
+
+  Context& context_;
+  const KernelModule& kernels_;
+  std::array<State, kQueues> queues_;
+  Replays replays_;
+  Owned<void*> outcomes_;
+  Owned<CUdeviceptr> counters_;
+  HealthCheck health_;
+};
+
+}  // namespace rondo::cuda

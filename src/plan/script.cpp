@@ -1,0 +1,108 @@
+// Chooses the windows, the number of thread blocks and the kind of slots for a call's scripts.
+#include "plan/script.h"
+
+#include <algorithm>
+
+namespace rondo::plan {
+namespace {
+
+// Less is not worth a thread block of its own.
+constexpr uint64_t kLeastUsefulWindow = 2 << 10;
+// More gains nothing: the waits of a step already take a small part of its time.
+constexpr uint64_t kLargestWindow = 256 << 10;
+
+// In place, a Reduce_scatter's result lands on the first block of its input. If it is longer, it
+// would also overwrite parts of the next that belong to other thread blocks.
+bool overwrites_other_windows(const CallShape& call) {
+  const auto does = [](const RankShape& rank) {
+    return rank.in_place && !rank.outputs.empty() && rank.outputs[0].bytes > rank.inputs[0].bytes;
+  };
+  return call.pattern == Pattern::kReduceScatter &&
+         std::any_of(call.ranks.begin(), call.ranks.end(), does);
+}
+
+// By how many times the slots exceed the room, on the rank where that is worst; 1 if they fit.
+uint64_t excess_of(const CallShape& call, const Scripts& scripts, const Room& room) {
+  uint64_t worst = 1;
+  for (size_t rank = 0; rank < call.ranks.size(); ++rank) {
+    // A rank with short blocks has no part in the later windows. Only in a reduction may it hold
+    // slots for more than its own data, and there all blocks of all ranks are its own too.
+    const uint64_t blocks = std::min<uint64_t>(
+        scripts.blocks, divide_up(call.ranks[rank].largest_block, scripts.window_bytes));
+    const uint64_t needed = blocks * scripts.ranks[rank].slot_bytes *
+                            (scripts.packets ? kPacketOverhead : scripts.depth);
+    const uint64_t has = (scripts.packets ? room.packet_bytes : room.slot_bytes)[rank];
+    worst = std::max(worst, divide_up(needed, std::max<uint64_t>(has, 1)));
+  }
+  return worst;
+}
+
+uint64_t power_of_two_up_to(uint64_t value) { return uint64_t{1} << (63 - __builtin_clzll(value)); }
+
+}  // namespace
+
+Topology each_rank_apart(const Topology& topology, int ranks) {
+  std::vector<int> number_of_rank(static_cast<size_t>(ranks), kNoGpu);
+  std::vector<int> real_gpus;
+  for (int gpu = 0; gpu < topology.gpus(); ++gpu) {
+    for (const int rank : topology.ranks_on(gpu)) {
+      number_of_rank[static_cast<size_t>(rank)] = static_cast<int>(real_gpus.size());
+      real_gpus.push_back(gpu);
+    }
+  }
+  Topology apart;
+  apart.assign(number_of_rank);
+  for (size_t from = 0; topology.has_cuts() && from < real_gpus.size(); ++from) {
+    for (size_t to = 0; to < real_gpus.size(); ++to) {
+      if (from != to && !topology.reaches(real_gpus[from], real_gpus[to]))
+        apart.cut(static_cast<int>(from), static_cast<int>(to));
+    }
+  }
+  return apart;
+}
+
+CallShape without_scratch(CallShape call) {
+  for (RankShape& rank : call.ranks) {
+    rank.inputs_in_scratch = rank.outputs_in_scratch = false;
+    // An Allreduce may then take any algorithm.
+    rank.in_place &= call.pattern != Pattern::kAllreduce;
+  }
+  return call;
+}
+
+std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topology,
+                                     Algorithm algorithm, const Room& room) {
+  uint64_t largest = 0;
+  for (const RankShape& rank : call.ranks) largest = std::max(largest, rank.largest_block);
+  if (largest == 0 || overwrites_other_windows(call)) return std::nullopt;
+
+  uint64_t blocks = room.blocks;
+  static const uint64_t least = getenv("T_LEAST") ? atoi(getenv("T_LEAST")) : kLeastUsefulWindow; // TUNE
+  uint64_t window =
+      std::min(round_up(divide_up(largest, blocks), least), kLargestWindow);
+  bool packets = window * blocks >= largest;
+  for (int gpu = 0; gpu < topology.gpus(); ++gpu)
+    packets &= room.packet_bytes[static_cast<size_t>(topology.launcher_of(gpu))] != 0;
+  for (Scripts scripts;; packets = false) {
+    scripts.window_bytes = window;
+    scripts.windows = divide_up(largest, window);
+    scripts.blocks = static_cast<uint32_t>(std::min(blocks, scripts.windows));
+    scripts.packets = packets;
+    if (scripts.windows > INT32_MAX || !lower(call, topology, algorithm, scripts)) return std::nullopt;
+    const uint64_t excess = excess_of(call, scripts, room);
+    if (excess == 1) return scripts;
+    if (packets) continue;
+    // Smaller windows are tried first, and then fewer thread blocks.
+    if (window > kLeastUsefulWindow) {
+      window = power_of_two_up_to(std::max(window / excess, kLeastUsefulWindow));
+    } else if (scripts.blocks > 1) {
+      blocks = std::max<uint64_t>(scripts.blocks / excess, 1);
+    } else if (window > Range::kGrain) {
+      window /= 2;
+    } else {
+      return std::nullopt;
+    }
+  }
+}
+
+}  // namespace rondo::plan

@@ -1,0 +1,89 @@
+// A script: a rank's plan, lowered for one kernel that meets its peers' kernels on the GPU.
+//
+// Every rank launches, and touches no buffer but its own, so the buffers may be any memory. What a
+// plan would read or write on another rank passes through a slot in scratch.
+//
+// The call's blocks are cut into windows, which are dealt to the thread blocks. Thread block b takes
+// windows b, b + blocks, ... through all steps, and meets only block b of each peer. It uses its few
+// slots again for each window, so that they stay in the cache.
+#pragma once
+
+#include <optional>
+
+#include "base/algorithm.h"
+#include "plan/plan.h"
+#include "plan/range.h"
+#include "plan/shape.h"
+#include "plan/topology.h"
+
+namespace rondo::plan {
+
+struct Script {
+  // An operand in Space::kScratch is a slot, at an offset among those of one window.
+  struct Move {
+    Range range;           // in the first window
+    uint64_t block_bytes;  // where the last window ends
+    Combine combine;
+    std::vector<Operand> sources;
+    std::vector<Operand> destinations;
+  };
+  // Until `rank` has done `step`, for the window that this thread block took `lag` turns ago. With a
+  // lag it is a credit: the peer has emptied the slots that are about to be filled again.
+  struct Wait {
+    int rank;
+    uint32_t step;
+    uint32_t lag;
+  };
+  // The moves of a step are independent of each other.
+  struct Step {
+    std::vector<Wait> waits;
+    std::vector<Move> moves;
+    std::vector<int> signals;  // the ranks that wait for this step
+  };
+
+  std::vector<Step> steps;
+  uint64_t slot_bytes = 0;  // of the slots that this rank holds for one window
+};
+
+// The scripts of all ranks, and what they have in common.
+struct Scripts {
+  std::vector<Script> ranks;
+  uint64_t window_bytes = 0;
+  uint64_t windows = 0;
+  uint32_t blocks = 0;
+  // Sets of slots that a thread block uses in turn.
+  uint32_t depth = 1;
+  // Without packets, a slot is in the memory of the rank that fills it, and flags carry the waits.
+  // With them it is in the reader's, and every word of data has a flag beside it, which saves a
+  // fence. There is then one window for each thread block, and no wait or signal.
+  bool packets = false;
+
+  const Script& operator[](int rank) const { return ranks[static_cast<size_t>(rank)]; }
+  uint64_t turns() const { return divide_up(windows, blocks); }
+};
+
+// A packet has four bytes of data and four of flag.
+constexpr uint64_t kPacketOverhead = 2;
+
+// What the ranks have for their scripts.
+struct Room {
+  uint32_t blocks;  // that can be resident on every rank at once
+  // By rank.
+  std::vector<uint64_t> slot_bytes;
+  std::vector<uint64_t> packet_bytes;
+};
+
+// The topology in which scripts are planned: each rank that has data counts as a GPU of its own.
+Topology each_rank_apart(const Topology& topology, int ranks);
+// The call as scripts see it. Since no rank touches another's buffers, none needs other scratch.
+CallShape without_scratch(CallShape call);
+
+// `call` and `topology` come from the two functions above. Nothing if the call cannot be lowered, or
+// not into that room. Throws Error if the sizes of blocks that pair up differ.
+std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topology,
+                                     Algorithm algorithm, const Room& room);
+
+// The same for a given window, number of blocks and use of packets, which `scripts` has.
+bool lower(const CallShape& call, const Topology& topology, Algorithm algorithm, Scripts& scripts);
+
+}  // namespace rondo::plan
