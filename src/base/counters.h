@@ -21,6 +21,7 @@ namespace rondo {
   X(launches_replayed, "Those of them that were replayed as CUDA graphs")            \
   X(launches_resumed, "Those of them that went on with a kernel which had paused for a peer") \
   X(bytes_moved, "Bytes read plus bytes written by this process's kernels")          \
+  X(bytes_bounced, "Bytes of host or managed buffers that this process copied for its kernels") \
   X(bytes_sent, "Bytes that this process sent over UCX")                             \
   X(bytes_sent_gpudirect, "Those of them that UCX took straight from GPU memory")    \
   X(endpoints, "UCX endpoints created")                                              \

@@ -107,6 +107,7 @@ Context::Context(CUcontext handle, uint64_t id)
   };
   multiprocessors_ = std::max(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), 1U);
   cache_bytes_ = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  shares_managed_memory_ = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
   under_mps_ = attribute(kMpsEnabled) != 0;
   exports_.emplace(*this, parameters.mapping_limit != 0 ? parameters.mapping_limit : memory / 10);
 }

@@ -65,10 +65,14 @@ class Context : public std::enable_shared_from_this<Context> {
   // Those that this process may use: MPS can set a limit.
   unsigned multiprocessors() const { return multiprocessors_; }
   uint64_t cache_bytes() const { return cache_bytes_; }
+  // Whether the host may touch managed memory while a kernel runs.
+  bool shares_managed_memory() const { return shares_managed_memory_; }
 
   // What a call has shown of the other ranks of the node: how many use this GPU, and another.
   void note_other_ranks(int here, int elsewhere) {
-    is_shared_ |= here != 0;
+    // A call that shows as many ranks as any before tells that those which were here have moved.
+    is_shared_ = here != 0 || (is_shared_ && elsewhere < most_others_);
+    most_others_ = std::max(most_others_, here + elsewhere);
     exports_->note_elsewhere(elsewhere);
   }
   bool under_mps() const { return under_mps_; }
@@ -110,8 +114,10 @@ class Context : public std::enable_shared_from_this<Context> {
   GpuId gpu_{};
   unsigned multiprocessors_ = 0;
   uint64_t cache_bytes_ = 0;
+  bool shares_managed_memory_ = false;
   bool under_mps_ = false;
   bool is_shared_ = false;
+  int most_others_ = 0;
   std::optional<Exports> exports_;
   // Asking about a dead handle is undefined, but asking about an address is not.
   Allocation witness_;

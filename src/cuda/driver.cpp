@@ -42,7 +42,7 @@ bool waits_for_kernels(const void* release) {
   const auto is = [&](auto* function) { return release == reinterpret_cast<void*>(function); };
   const Driver& cuda = driver();
   return is(cuda.cuMemFree) || is(cuda.cuMemFreeHost) || is(cuda.cuMemHostUnregister) ||
-         is(cuda.cuIpcCloseMemHandle) || is(cuda.cuModuleUnload);
+         is(cuda.cuModuleUnload);
 }
 
 std::string describe(const char* function, CUresult result) {

@@ -45,6 +45,15 @@ namespace rondo::cuda {
   X(cuMemRelease)                      \
   X(cuMemMap)                          \
   X(cuMemUnmap)                        \
+  X(cuMemRetainAllocationHandle) \
+  X(cuMemExportToShareableHandle) \
+  X(cuMemImportFromShareableHandle) \
+  X(cuMemPoolExportToShareableHandle) \
+  X(cuMemPoolImportFromShareableHandle) \
+  X(cuMemPoolExportPointer) \
+  X(cuMemPoolImportPointer) \
+  X(cuMemPoolSetAccess) \
+  X(cuMemPoolDestroy) \
   X(cuMemSetAccess)                    \
   X(cuMemFree)                         \
   X(cuMemAllocHost)                    \

@@ -11,6 +11,9 @@
 namespace rondo::cuda {
 namespace {
 
+// Nothing says when a buffer is freed, so a table of them starts afresh when it is full.
+constexpr size_t kMostKnownBuffers = 4096;
+
 uint64_t bytes_of(const Allocation& allocation) { return round_up(allocation.size, kGpuPage); }
 
 }  // namespace
@@ -33,6 +36,12 @@ void Exports::revoke_if(const Predicate& predicate) {
 
 Exports::~Exports() {
   for (const auto& [id, grant] : grants_) ledger_->revoke(grant.line);
+}
+
+bool Exports::has_met_before(const Allocation& allocation, uint64_t call) {
+  if (grants_.count(allocation.id) != 0) return true;
+  if (first_calls_.size() >= kMostKnownBuffers) first_calls_.clear();
+  return first_calls_.try_emplace(allocation.id, call).first->second != call;
 }
 
 Ledger::Line Exports::grant(const Allocation& allocation) {
@@ -65,13 +74,17 @@ Ledger::Line Exports::grant(const Allocation& allocation) {
 }
 
 std::optional<CUipcMemHandle> Exports::handle_of(const Allocation& allocation) {
-  // Nothing says when a buffer is freed, so the table starts afresh when it is full.
-  constexpr size_t kMostHandles = 4096;
   const auto export_it = [&]() -> std::optional<CUipcMemHandle> {
-    const Scope scope(allocation.context);
+    static_assert(sizeof(CUmemPoolPtrExportData) == sizeof(CUipcMemHandle));
+    const Scope scope(allocation.context != nullptr ? allocation.context : context_.handle());
     CUipcMemHandle handle{};
-    if (driver().cuIpcGetMemHandle(&handle, allocation.base) != CUDA_SUCCESS) return {};
-    return handle;
+    CUresult result = CUDA_SUCCESS;
+    if (allocation.sharing == Sharing::kLegacyIpc)
+      result = driver().cuIpcGetMemHandle(&handle, allocation.base);
+    if (allocation.sharing == Sharing::kPool) {
+      result = driver().cuMemPoolExportPointer(reinterpret_cast<CUmemPoolPtrExportData*>(&handle), allocation.base);
+    }
+    return result == CUDA_SUCCESS ? std::optional(handle) : std::nullopt;
   };
   if (const auto found = handles_.find(allocation.id); found != handles_.end()) {
     check_cache_hit("an IPC handle", [&] {
@@ -81,14 +94,14 @@ std::optional<CUipcMemHandle> Exports::handle_of(const Allocation& allocation) {
     return found->second;
   }
   const auto handle = export_it();
-  if (handles_.size() >= kMostHandles) handles_.clear();
+  if (handles_.size() >= kMostKnownBuffers) handles_.clear();
   if (handle) handles_.emplace(allocation.id, *handle);
   return handle;
 }
 
 bool Exports::describe(const Allocation& allocation, Ledger::Line line, Region& region) {
   static const uint64_t this_process = random_token();
-  const auto handle = allocation.exportable ? handle_of(allocation) : std::nullopt;
+  const auto handle = allocation.sharing != Sharing::kNone ? handle_of(allocation) : std::nullopt;
   if (!handle) return false;
   region = {this_process,
             allocation.id,
@@ -96,6 +109,7 @@ bool Exports::describe(const Allocation& allocation, Ledger::Line line, Region& 
             allocation.size,
             line,
             line < Ledger::kLines ? ledger_->address() : net::SegmentAddress{},
+            static_cast<uint64_t>(allocation.sharing),
             *handle};
   return true;
 }

@@ -28,7 +28,10 @@ struct Region {
   uint64_t size;
   Ledger::Line line;
   net::SegmentAddress ledger;
-  CUipcMemHandle handle;
+  uint64_t sharing;       // a Sharing
+  CUipcMemHandle handle;  // or a pool's description of the allocation; chunks have none
+
+  bool needs_files() const { return sharing != static_cast<uint64_t>(Sharing::kLegacyIpc); }
 };
 
 // A handle exposes whole pages, and a mapping keeps them alive.
@@ -44,6 +47,8 @@ class Exports {
   Exports(const Exports&) = delete;
   Exports& operator=(const Exports&) = delete;
 
+  // Whether an earlier call than `call`, a serial number, has used the allocation.
+  bool has_met_before(const Allocation& allocation, uint64_t call);
   // The allocation's line, or Region::kForNow if there is no room for it.
   Ledger::Line grant(const Allocation& allocation);
   // False if the driver will not export the allocation.
@@ -80,8 +85,9 @@ class Exports {
   int elsewhere_ = 0;
 
   std::unique_ptr<Ledger> ledger_;  // made with the first grant
-  Grants grants_;                   // by buffer id, as is the next
+  Grants grants_;                   // by buffer id, as are the next two
   std::unordered_map<uint64_t, CUipcMemHandle> handles_;
+  std::unordered_map<uint64_t, uint64_t> first_calls_;
   std::vector<Ledger::Line> spare_lines_;
   std::vector<std::pair<Ledger::Line, uint64_t>> revoked_;  // with their bytes, while still held
   uint64_t granted_bytes_ = 0;

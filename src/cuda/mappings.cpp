@@ -13,13 +13,13 @@ Mapped::~Mapped() {
   const auto let_go = [ledger = ledger_, line = line_] {
     if (ledger) ledger->let_go(line);
   };
-  if (!memory_) {
+  if (!import_.close) {
     let_go();
     return;
   }
-  memory_ = {};
   context_.put_off(
-      [let_go] {
+      [close = std::move(import_.close), let_go] {
+        close();
         counters.mappings_closed.add();
         let_go();
       },
@@ -43,28 +43,33 @@ void Mappings::stop_keeping_if(const Predicate& predicate) {
   }
 }
 
-Mapping Mappings::open(const Region& region) {
-  auto found = entries_.find({region.owner, region.base});
-  Mapping mapping;
-  if (found != entries_.end() && found->second.id == region.id) {
-    mapping = found->second.mapping.lock();
-  }
+Mappings::Entries::key_type Mappings::key_of(const Region& region) {
+  const bool is_chunks = region.sharing == static_cast<uint64_t>(Sharing::kChunks);
+  return {region.owner, is_chunks ? region.id : region.base};
+}
+
+Mapping Mappings::find(const Region& region) const {
+  const auto found = entries_.find(key_of(region));
+  return found != entries_.end() && found->second.id == region.id ? found->second.mapping.lock()
+                                                                  : nullptr;
+}
+
+Mapping Mappings::open(const Region& region, const net::Letter* files) {
+  if (files == nullptr && lacks_files_for(region)) throw NeedsFiles();
+  Mapping mapping = find(region);
   if (!mapping) mapping = std::make_shared<Mapped>(context_, region.size);
   // A persistent request asks for no grant, and takes none away.
   const bool asks_to_keep = region.line != Region::kForNow && region.line != Region::kForRequest;
   if (asks_to_keep) mapping->kept_ = may_keep(*mapping, region);
-  if (!mapping->memory_) {
+  if (mapping->address() == 0) {
     drop_overlapping(region);
     if (!mapping->kept_) require_room_to_close(region);
-    mapping->memory_ = {context_, map(region), driver().cuIpcCloseMemHandle};
+    mapping->import_ = map(region, files);
     counters.mappings_opened.add();
-    found = entries_
-                .insert_or_assign({region.owner, region.base},
-                                  Entry{region.id, region.size, mapping, nullptr, {}})
-                .first;
+    entries_.insert_or_assign(key_of(region), Entry{region.id, region.size, mapping, nullptr, {}});
   }
   mapping->touch();
-  if (asks_to_keep) found->second.kept = mapping->kept_ ? mapping : nullptr;
+  if (asks_to_keep) entries_.at(key_of(region)).kept = mapping->kept_ ? mapping : nullptr;
   return mapping;
 }
 
@@ -76,9 +81,18 @@ void Mappings::require_room_to_close(const Region& region) {
     throw Unmappable("the GPU is too busy for a mapping to be closed");
 }
 
-CUdeviceptr Mappings::map(const Region& region) {
-  if (refused_.count({region.owner, region.id}) != 0)
-    throw Unmappable("another library is in the way");
+Import Mappings::map(const Region& region, const net::Letter* files) {
+  if (is_refused(region)) throw Unmappable("it could not be mapped lately");
+  if (region.needs_files()) return import_from(*files, region, context_);
+  const CUdeviceptr address = open_handle(region);
+  return {address, [address, &context = context_] {
+            if (!context.alive()) return;
+            const Scope scope(context);
+            driver().cuIpcCloseMemHandle(address);
+          }};
+}
+
+CUdeviceptr Mappings::open_handle(const Region& region) {
   CUdeviceptr address = 0;
   const auto try_open = [&] {
     return driver().cuIpcOpenMemHandle(&address, region.handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
@@ -99,7 +113,7 @@ CUdeviceptr Mappings::map(const Region& region) {
   const std::string trouble = describe("cuIpcOpenMemHandle", result);
   if (result != CUDA_ERROR_ALREADY_MAPPED) throw NeedsFallback(Fallback::k_ipc, trouble);
   // If Rondo has closed its own, another library still maps what the owner had at that address.
-  if (all_closed) refused_[{region.owner, region.id}] = Clock::now();
+  if (all_closed) refuse(region);
   throw Unmappable(trouble);
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "cuda/context.h"
+#include "cuda/shareable.h"
 
 namespace rondo::cuda {
 
@@ -14,6 +14,12 @@ class Unmappable : public NeedsFallback {
   explicit Unmappable(const std::string& detail) : NeedsFallback(Fallback::k_busy, detail) {}
 };
 
+// It can be mapped once its owner has sent the file descriptors for it.
+class NeedsFiles : public Unmappable {
+ public:
+  NeedsFiles() : Unmappable("its file descriptors have not arrived") {}
+};
+
 class Mapped {
  public:
   Mapped(Context& context, uint64_t bytes) : context_(context), bytes_(bytes) {}
@@ -21,7 +27,7 @@ class Mapped {
   Mapped(const Mapped&) = delete;
   Mapped& operator=(const Mapped&) = delete;
 
-  CUdeviceptr address() const { return memory_.get(); }
+  CUdeviceptr address() const { return import_.address; }
   // Whether it stays open between calls.
   bool is_kept() const { return kept_; }
   void touch() { used_ = true; }
@@ -34,7 +40,7 @@ class Mapped {
 
   Context& context_;
   uint64_t bytes_;
-  Owned<CUdeviceptr> memory_;
+  Import import_;
   std::shared_ptr<Ledger> ledger_;  // null unless it holds a line
   Ledger::Line line_ = 0;
   bool kept_ = false;
@@ -49,8 +55,14 @@ class Mappings {
  public:
   explicit Mappings(Context& context) : context_(context) {}
 
-  // Needs the context to be current. Throws Unmappable or NeedsFallback.
-  Mapping open(const Region& region);
+  // Needs the context to be current. Throws NeedsFiles, Unmappable or NeedsFallback.
+  Mapping open(const Region& region, const net::Letter* files = nullptr);
+  // Whether open() would throw NeedsFiles.
+  bool lacks_files_for(const Region& region) const {
+    return region.needs_files() && !find(region) && !is_refused(region);
+  }
+  // For a while, open() will not try it.
+  void refuse(const Region& region) { refused_[{region.owner, region.id}] = Clock::now(); }
   // Stops keeping those whose owners have revoked them. It is quick if there are none.
   void trim();
   // The same, and for those unused for coll_rondo_mapping_timeout.
@@ -65,14 +77,18 @@ class Mappings {
     Mapping kept;
     Clock::time_point last_use;
   };
-  // By owner, then by address in the owner.
+  // By owner, then by address in the owner. Runs of chunks may overlap, so they go by their id.
   using Entries = std::map<std::pair<uint64_t, uint64_t>, Entry>;
   struct KnownLedger {
     std::shared_ptr<Ledger> ledger;
     uint64_t revocations;  // when it was last looked at
   };
 
-  CUdeviceptr map(const Region& region);
+  static Entries::key_type key_of(const Region& region);
+  Mapping find(const Region& region) const;
+  bool is_refused(const Region& region) const { return refused_.count({region.owner, region.id}) != 0; }
+  Import map(const Region& region, const net::Letter* files);
+  CUdeviceptr open_handle(const Region& region);
   void require_room_to_close(const Region& region);
   bool may_keep(Mapped& mapped, const Region& region);
   std::shared_ptr<Ledger> ledger_at(const net::SegmentAddress& address);

@@ -1,12 +1,17 @@
 #include "cuda/pointer.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <iterator>
 
+#include "base/random.h"
+#include "base/span.h"
 #include "cuda/driver.h"
 #include "cuda/host_ranges.h"
+#include "net/mailbox.h"
 
 namespace rondo::cuda {
 namespace {
@@ -48,6 +53,8 @@ Allocation locate(uint64_t address) {
   unsigned type = 0;
   unsigned managed = 0;
   unsigned exportable = 0;
+  uint64_t handle_types = 0;
+  CUmemoryPool pool = nullptr;
   CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                  CU_POINTER_ATTRIBUTE_IS_MANAGED,
                                  CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
@@ -55,16 +62,61 @@ Allocation locate(uint64_t address) {
                                  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
                                  CU_POINTER_ATTRIBUTE_BUFFER_ID,
                                  CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE, CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
   void* values[] = {&type,          &managed,  &exportable, &found.context,
-                    &found.ordinal, &found.id, &found.base, &found.size};
+                    &found.ordinal, &found.id, &found.base, &found.size, &handle_types, &pool};
   const CUresult result = cuda->cuPointerGetAttributes(std::size(names), names, values, address);
   if (result != CUDA_SUCCESS && is_surely_host(address, result)) return {};
   check(result, "cuPointerGetAttributes");
   if (type != CU_MEMORYTYPE_DEVICE && managed == 0) return {};
   found.on_device = true;
-  found.exportable = exportable != 0 && managed == 0;
+  found.managed = managed != 0;
+  if (found.managed) return found;
+  if (exportable != 0) {
+    found.sharing = Sharing::kLegacyIpc;
+  } else if ((handle_types & CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) != 0) {
+    found.sharing = pool != nullptr ? Sharing::kPool : Sharing::kChunks;
+  }
   return found;
+}
+
+Allocation chunks_between(uint64_t first, uint64_t last, std::vector<uint64_t>* sizes) {
+  Allocation run;
+  run.on_device = true;
+  for (size_t count = 0; count < net::Letter::kMostFiles; ++count) {
+    Allocation chunk;
+    uint64_t handle_types = 0;
+    CUpointer_attribute names[] = {
+        CU_POINTER_ATTRIBUTE_BUFFER_ID, CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
+        CU_POINTER_ATTRIBUTE_MAPPING_SIZE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES};
+    void* values[] = {&chunk.id, &chunk.base, &chunk.size, &chunk.ordinal, &handle_types};
+    const uint64_t address = count == 0 ? first : run.base + run.size;
+    if (driver().cuPointerGetAttributes(std::size(names), names, values, address) != CUDA_SUCCESS ||
+        (handle_types & CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) == 0 ||
+        (count != 0 && chunk.ordinal != run.ordinal)) {
+      break;
+    }
+    if (count == 0) run.base = chunk.base;
+    run.ordinal = chunk.ordinal;
+    run.size += chunk.size;
+    // The top bit keeps it apart from the driver's own ids, and from addresses.
+    run.id = digest_of({run.id, chunk.id}) | uint64_t{1} << 63;
+    if (sizes != nullptr) sizes->push_back(chunk.size);
+    if (!run.contains(last)) continue;
+    run.sharing = Sharing::kChunks;
+    break;
+  }
+  return run;
+}
+
+// The driver does not tell, but it maps a page into the process only while that is on the host.
+bool resides_on_host(uint64_t address, uint64_t bytes) {
+  static const auto page = static_cast<uint64_t>(getpagesize());
+  const uint64_t start = round_down(address, page);
+  std::vector<unsigned char> pages(divide_up(address + bytes - start, page));
+  return mincore(reinterpret_cast<void*>(start), address + bytes - start, pages.data()) == 0 &&
+         std::all_of(pages.begin(), pages.end(), [](unsigned char state) { return (state & 1) != 0; });
 }
 
 std::optional<uint64_t> pinned_address(uint64_t address, uint64_t bytes) {
@@ -87,6 +139,8 @@ std::optional<uint64_t> pinned_address(uint64_t address, uint64_t bytes) {
 }
 
 bool still_exists(const Allocation& allocation) {
+  if (allocation.sharing == Sharing::kChunks)
+    return chunks_between(allocation.base, allocation.base + allocation.size - 1).id == allocation.id;
   uint64_t id = 0;
   CUpointer_attribute name = CU_POINTER_ATTRIBUTE_BUFFER_ID;
   void* value = &id;

@@ -5,13 +5,18 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace rondo::cuda {
+
+// How another process can map an allocation. The last two need file descriptors from its owner.
+enum class Sharing : uint8_t { kNone, kLegacyIpc, kChunks, kPool };
 
 // Managed memory counts as device memory, pinned memory as host memory.
 struct Allocation {
   bool on_device = false;
-  bool exportable = false;      // through legacy CUDA IPC
+  bool managed = false;
+  Sharing sharing = Sharing::kNone;
   CUcontext context = nullptr;  // none for pool and virtual memory
   int ordinal = 0;
   uint64_t id = 0;  // never reused, unlike the address
@@ -23,6 +28,14 @@ struct Allocation {
 
 // Throws Error if the driver fails to say, and the memory is not the host's.
 Allocation locate(uint64_t address);
+
+// Virtual memory is a reserved range into which chunks are mapped, and locate() gives the range.
+// This gives the run of chunks from `first` to `last` as one allocation, whose id changes when any
+// is remapped. It has no sharing if one of them cannot be exported, or if they are too many.
+Allocation chunks_between(uint64_t first, uint64_t last, std::vector<uint64_t>* sizes = nullptr);
+
+// Whether all pages of this range of managed memory are on the host at the moment.
+bool resides_on_host(uint64_t address, uint64_t bytes);
 
 // Where the current context's kernels find this range of host memory, if all of it is pinned.
 std::optional<uint64_t> pinned_address(uint64_t address, uint64_t bytes);

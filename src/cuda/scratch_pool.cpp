@@ -26,8 +26,7 @@ ScratchPool::Lease& ScratchPool::Lease::operator=(Lease&& other) noexcept {
   return *this;
 }
 
-void ScratchPool::Lease::release() {
-  if (!context_) return;
+void ScratchPool::Lease::give_back() {
   auto& gaps = chunk_->gaps;
   const auto gap = gaps.emplace(offset_, bytes_).first;
   const auto join_next = [&](auto first) {

@@ -33,10 +33,14 @@ class ScratchPool {
     const Allocation& allocation() const { return chunk_->allocation; }
     uint64_t address() const { return chunk_->allocation.base + offset_; }
     uint64_t bytes() const { return bytes_; }
-    void release();
+    void release() {
+      if (context_) give_back();
+    }
 
    private:
     friend class ScratchPool;
+    void give_back();
+
     std::shared_ptr<Context> context_;
     Chunk* chunk_ = nullptr;
     uint64_t offset_ = 0;

@@ -11,6 +11,8 @@
 namespace rondo::engine {
 
 struct CallState {
+  static inline uint64_t calls_so_far = 0;
+
   const Call call;
   Communicator& communicator;
   Previous& previous;
@@ -22,6 +24,8 @@ struct CallState {
   Trace trace = {};
   // Trouble that only this rank knows of is kept here until its peers can be told.
   ErrorKind error = ErrorKind::kNone;
+  // Numbers this process's calls.
+  const uint64_t serial = ++calls_so_far;
   // If the call is staged, Rondo does its arithmetic on the host. It is the same on all ranks.
   bool reduces_itself = call.ordered;
 

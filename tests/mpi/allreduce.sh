@@ -10,6 +10,9 @@ for algorithm in one_shot two_shot ring tree; do
   forced=(--mca coll_rondo_algorithm "$algorithm" --mca coll_rondo_chunk_size 8192)
   job "$tests" -n 5 --gpus 3 "${forced[@]}"
   if simulated; then job "$tests" -n 8 --gpus 8 "${forced[@]}"; fi
+  if ! simulated && has_mps; then
+    job "$tests" -n 5 --gpus 3 "${forced[@]}" --mca coll_rondo_device_sync 0
+  fi
 done
 
 # One that does not apply is declined.

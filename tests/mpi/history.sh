@@ -17,7 +17,8 @@ history_job() {
 
 # One GPU, a GPU for each rank, and GPUs that are shared unevenly.
 history_job 'Histories.*' -n 3 --gpus 1
-history_job 'Histories.One*' -n 3 --gpus 3 --mca coll_rondo_algorithm ring "${checked[@]}"
+history_job 'Histories.One*' -n 3 --gpus 3 --mca coll_rondo_algorithm ring "${checked[@]}" \
+  --mca coll_rondo_device_sync 0 --mca coll_rondo_mixed_on_kernels 0
 history_job 'Histories.*' -n 3 --gpus 2 --mca coll_rondo_map_small 1 "${checked[@]}"
 
 # Between nodes: the nested layout where it is possible, and then the flat one throughout.

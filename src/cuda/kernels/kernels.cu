@@ -114,19 +114,25 @@ struct Gpu : GlobalMemory {
   RONDO_DEVICE_CODE Pack pack_of(uint4 words) { return {{words.x, words.y, words.z, words.w}}; }
 };
 
+// Unlike __threadfence(), these do not also put all fences in one order, which takes longer.
+__device__ __forceinline__ void fence_in_gpu() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+__device__ __forceinline__ void fence_in_system() {
+  asm volatile("fence.acq_rel.sys;" ::: "memory");
+}
+
 // The low half of the counter counts the blocks that have ended, the high half those that paused.
 __device__ __forceinline__ void announce(const Script& script, bool paused) {
   __syncthreads();
   if (threadIdx.x != 0) return;
   if (gridDim.x > 1) {
     unsigned* const counter = GlobalMemory::at<unsigned>(script.finished_blocks);
-    __threadfence();
+    fence_in_gpu();
     const unsigned before = atomicAdd(counter, paused ? 0x10001 : 1);
     if ((before & 0xffff) != gridDim.x - 1) return;
     paused |= before > 0xffff;
     *counter = 0;
   }
-  __threadfence_system();
+  fence_in_system();
   *reinterpret_cast<volatile Outcome*>(script.outcome) = paused ? Outcome::kPaused : Outcome::kDone;
 }
 
@@ -137,12 +143,12 @@ __device__ __forceinline__ void announce(const Completion& completion) {
   TicketCounter* const counter = GlobalMemory::at<TicketCounter>(completion.counter);
   if (gridDim.x > 1) {
     // This block's writes come before its count, and so before the last block's system fence.
-    __threadfence();
+    fence_in_gpu();
     if (atomicInc(&counter->finished_blocks, gridDim.x - 1) != gridDim.x - 1) return;
   }
   // The load is under way during the fence.
   const uint64_t ticket = counter->last_ticket + 1;
-  __threadfence_system();
+  fence_in_system();
   *reinterpret_cast<volatile uint64_t*>(completion.flag) = ticket;
   counter->last_ticket = ticket;
 }

@@ -167,9 +167,13 @@ void Negotiation::secure(const Backend& backend, Status& status) {
   try {
     if (state_.error == ErrorKind::kNone) proposal_ = backend.propose(situation());
     if (proposal_.set_up) status.add(Status::kNeedsSetUp);
-  } catch (const cuda::Unmappable&) {
-    status.add(Status::kUnmappable);
-    status.add_backend(backend_ + 1);
+  } catch (const cuda::Unmappable& trouble) {
+    if (!files_ && dynamic_cast<const cuda::NeedsFiles*>(&trouble) != nullptr) {
+      status.add(Status::kNeedsFiles);
+    } else {
+      status.add(Status::kUnmappable);
+      status.add_backend(backend_ + 1);
+    }
   } catch (const NeedsFallback& trouble) {
     trouble_ = trouble;
     if (trouble.reason() == Fallback::k_ipc) {
@@ -228,6 +232,11 @@ bool Negotiation::resolve(const Status& status) {
     if (fallback_ == Fallback::kNone) fallback_ = ipc_failed ? Fallback::k_ipc : Fallback::k_busy;
     return go_round();
   }
+  if (status.has(Status::kNeedsFiles)) {
+    state_.slot->start_next_round();
+    files_ = std::make_unique<FileExchange>(*state_.slot, survey_, state_.residency.context());
+    return go_to(&Negotiation::await_files);
+  }
   if (status.has(Status::kNeedsSetUp)) return go_to(&Negotiation::await_set_up, true);
 
   if (!proposal_.executor) state_.note(Error(ErrorKind::kLibrary, "it has no plan on this rank"));
@@ -241,6 +250,8 @@ bool Negotiation::resolve(const Status& status) {
 bool Negotiation::await_set_up() {
   return (!proposal_.set_up || proposal_.set_up->advance()) && go_round();
 }
+
+bool Negotiation::await_files() { return files_->advance() && go_round(); }
 
 bool Negotiation::fall_back(Fallback reason) {
   fallback_ = reason;

@@ -3,7 +3,7 @@
 // Each rank posts its descriptor to the ranks of its node. From all of those it chooses the first
 // back end that can serve the call, and has that secure what it needs. The ranks then combine their
 // statuses. That either confirms the choice, or has them all go round again: after a probe of the
-// links, after connecting, with an offer on other terms, or with a later back end.
+// links, after passing file descriptors, after connecting, with an offer on other terms, or with a later back end.
 //
 // A single node is the simple case: statuses are read in shared memory, and where the descriptors
 // already rule kernels out, none are needed. No buffer is written before the decision, so the ranks
@@ -14,6 +14,7 @@
 #include "engine/agree/vote.h"
 #include "engine/exec/backend.h"
 #include "engine/team/bootstrap.h"
+#include "engine/team/file_exchange.h"
 #include "engine/team/link_probe.h"
 
 namespace rondo::engine {
@@ -53,6 +54,7 @@ class Negotiation {
   bool await_statuses();
   bool await_vote();
   bool await_set_up();
+  bool await_files();
   bool stage();
 
   bool join(std::shared_ptr<Team> team);
@@ -77,6 +79,7 @@ class Negotiation {
   std::optional<Vote> vote_;
   std::optional<Bootstrap> bootstrap_;
   std::unique_ptr<LinkProbe> probe_;
+  std::unique_ptr<FileExchange> files_;
   Offer offer_;
   OfferTerms terms_;
   std::shared_ptr<const Survey> survey_;

@@ -16,8 +16,21 @@ bool repays_mapping(const cuda::Allocation& allocation, uint64_t bytes) {
 // Small allocations share a page. A mapping of one that has been freed keeps the whole importing
 // process from opening its successor, and UCX ends the job when that happens to it.
 bool may_export(const cuda::Allocation& allocation) {
-  return parameters.zero_copy && allocation.exportable &&
-         (allocation.size >= cuda::kGpuPage || parameters.map_small);
+  if (!parameters.zero_copy || allocation.sharing == cuda::Sharing::kNone) return false;
+  return allocation.sharing != cuda::Sharing::kLegacyIpc || allocation.size >= cuda::kGpuPage ||
+         parameters.map_small;
+}
+
+// The run of chunks under all the blocks that lie in a range of virtual memory.
+cuda::Allocation chunks_under(const std::vector<Block>& blocks, const cuda::Allocation& range) {
+  Ends all{UINT64_MAX, 0};
+  for (const Block& block : blocks) {
+    if (block.bytes == 0) continue;
+    const Ends ends = ends_of(block);
+    if (!range.contains(ends.first) || !range.contains(ends.last)) continue;
+    all = {std::min(all.first, ends.first), std::max(all.last, ends.last)};
+  }
+  return cuda::chunks_between(all.first, all.last);
 }
 
 // Works out the parts of a descriptor for device buffers. Throws NeedsFallback.
@@ -25,6 +38,7 @@ class BufferDescription {
  public:
   BufferDescription(const CallState& state, const Call& call, const OfferTerms& terms, Header& header)
       : call_(call),
+        serial_(state.serial),
         residency_(state.residency),
         context_(*state.residency.context()),
         header_(header) {
@@ -76,6 +90,7 @@ class BufferDescription {
   // Returns whether peers can map all the blocks.
   bool add_blocks(const std::vector<Block>& blocks, bool mapped) {
     const cuda::Allocation* last = nullptr;
+    cuda::Allocation chunks;
     Side last_side = kSendSide;
     uint32_t last_region = 0;
     for (const Block& block : blocks) {
@@ -92,6 +107,10 @@ class BufferDescription {
         continue;
       }
       last = residency_.allocation_of(block);
+      if (last != nullptr && last->sharing == cuda::Sharing::kChunks) {
+        if (!chunks.contains(ends_of(block).first)) chunks = chunks_under(blocks, *last);
+        last = &chunks;
+      }
       mapped = last != nullptr && export_block(block, *last, location);
       last_side = block.side;
       last_region = location.region;
@@ -111,12 +130,16 @@ class BufferDescription {
 
   bool export_block(const Block& block, const cuda::Allocation& allocation, Location& location) {
     if (!may_export(allocation)) return false;
+    // Passing file descriptors is slow, and much stream-ordered memory lasts for only one call.
+    const bool needs_files = allocation.sharing != cuda::Sharing::kLegacyIpc;
+    if (needs_files && !call_.persistent() && !context_.exports().has_met_before(allocation, serial_))
+      return false;
     // A persistent request holds its mappings for life, and its buffers cannot be freed meanwhile.
     const cuda::Ledger::Line line =
         call_.persistent() ? cuda::Region::kForRequest : context_.exports().grant(allocation);
     // A nonblocking call ends in Open MPI's progress loop, where no mapping may be closed.
     if (line == cuda::Region::kForNow &&
-        (!call_.blocking() || !repays_mapping(allocation, call_.image_bytes[block.side]))) {
+        (needs_files || !call_.blocking() || !repays_mapping(allocation, call_.image_bytes[block.side]))) {
       return false;
     }
     const bool has_pieces =
@@ -193,6 +216,7 @@ class BufferDescription {
   }
 
   const Call& call_;
+  uint64_t serial_;
   const Residency& residency_;
   cuda::Context& context_;
   Header& header_;
@@ -202,6 +226,13 @@ class BufferDescription {
   std::vector<SharedLayout> layouts_;
   Holdings holdings_;
 };
+
+Offer offer_through_host(const CallState& state, Call call, const OfferTerms& terms, Header header) {
+  auto buffers = std::make_unique<HostBuffers>(std::move(call), state.residency, *state.residency.context());
+  Offer offer = BufferDescription(state, buffers->call(), terms, header).offer();
+  offer.holdings.host_buffers = std::move(buffers);
+  return offer;
+}
 
 Offer offer_host_buffers(CallState& state, const OfferTerms& terms, Header header) {
   state.residency.borrow_context();
@@ -213,13 +244,9 @@ Offer offer_host_buffers(CallState& state, const OfferTerms& terms, Header heade
   context->resources().kernels.try_to_load();
   context->resources().kernels.require();
 
-  Call call = state.call.on_host ? state.previous.describe_in_full() : state.call;
-  auto buffers = std::make_unique<HostBuffers>(std::move(call), state.residency, *context);
   header.presence = Presence::kDevice;
   header.has_host_buffers = true;
-  Offer offer = BufferDescription(state, buffers->call(), terms, header).offer();
-  offer.holdings.host_buffers = std::move(buffers);
-  return offer;
+  return offer_through_host(state, state.call.on_host ? state.previous.describe_in_full() : state.call, terms, header);
 }
 
 }  // namespace
@@ -237,6 +264,8 @@ Offer make_offer(CallState& state, const OfferTerms& terms) {
     if (state.call.fallback != Fallback::kNone) throw NeedsFallback(state.call.fallback, "");
     if (with_host) return offer_host_buffers(state, terms, header);
     if (!state.residency.uniform()) throw NeedsFallback(Fallback::k_mixed, "");
+    if (has_managed_data_on_host(state.call, state.residency))
+      return offer_through_host(state, state.call, terms, header);
     Header with_buffers = header;
     return BufferDescription(state, state.call, terms, with_buffers).offer();
   } catch (const NeedsFallback& trouble) {

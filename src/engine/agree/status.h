@@ -25,6 +25,7 @@ class Status {
     kUnmappable = 16,   // one allocation could not be mapped
     kIpcFailed = 32,    // CUDA IPC does not work
     kHasNotice = 64,    // this rank has something to tell the user
+    kNeedsFiles = 128,  // a launcher lacks the file descriptors for an allocation
   };
 
   void add(Flag flag) { word |= flag; }

@@ -1,12 +1,17 @@
 // Brings a rank's host buffers within reach of its kernels, for a call in which others are on a GPU.
 // Pinned memory is used where it is. Any other is copied through a bounce buffer, and packed on the
 // way: over PCIe, a kernel is slow at small pieces.
+//
+// Small managed buffers whose pages are on the host are copied likewise. A kernel would pull those
+// pages over to the GPU, and the program back again, which takes far longer than the call.
 #pragma once
 
 #include "cuda/bounce_pool.h"
 #include "engine/memory/residency.h"
 
 namespace rondo::engine {
+
+bool has_managed_data_on_host(const Call& call, const Residency& residency);
 
 class HostBuffers {
  public:

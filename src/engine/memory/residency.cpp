@@ -1,12 +1,8 @@
 #include "engine/memory/residency.h"
 
-namespace rondo::engine {
-namespace {
+#include <algorithm>
 
-struct Ends {
-  uint64_t first;
-  uint64_t last;
-};
+namespace rondo::engine {
 
 Ends ends_of(const Block& block) {
   if (!block.type) return {block.address, block.address + block.bytes - 1};
@@ -14,8 +10,6 @@ Ends ends_of(const Block& block) {
   return {block.address + static_cast<uint64_t>(bounds.begin),
           block.address + static_cast<uint64_t>(bounds.end) - 1};
 }
-
-}  // namespace
 
 // It only asks questions, and an error here may end the job, so the driver gets a second chance.
 Residency Residency::of(const Call& call) {
@@ -43,6 +37,11 @@ const cuda::Allocation* Residency::allocation_of(const Block& block) const {
     if (allocation.contains(ends.first) && allocation.contains(ends.last)) return &allocation;
   }
   return nullptr;
+}
+
+bool Residency::has_managed_memory() const {
+  return std::any_of(allocations_.begin(), allocations_.end(),
+                     [](const cuda::Allocation& allocation) { return allocation.managed; });
 }
 
 void Residency::look_at(const std::vector<Block>& blocks) {

@@ -8,6 +8,13 @@ namespace rondo::engine {
 
 enum class Presence : uint8_t { kEmpty, kHost, kDevice };
 
+// The lowest and the highest address of a block's data.
+struct Ends {
+  uint64_t first;
+  uint64_t last;
+};
+Ends ends_of(const Block& block);
+
 // Whether a block is contiguous and inside the allocation. Those of a buffer nearly always share
 // one, and what was found for the first then holds for the next.
 inline bool is_plain_part(const Block& block, const cuda::Allocation& allocation) {
@@ -31,6 +38,7 @@ class Residency {
   bool uniform() const { return !stray_[kSendSide] && !stray_[kReceiveSide]; }
   bool uniform(Side side) const { return !stray_[side]; }
   bool touches_device(Side side) const { return on_device_[side]; }
+  bool has_managed_memory() const;
   // That of the first device buffer; null if there is none, and none has been borrowed.
   cuda::Context* context() const { return context_.get(); }
   // Finds one in which kernels could work on a rank's host buffers.

@@ -64,6 +64,7 @@ std::vector<Call> workload() {
   return {Call("Allreduce", Form::kBlocking, 1000),
           in_memory(Call("Allreduce", Form::kNonblocking, 20000), {all_in(Memory::kAsync)}),
           derived,
+          in_memory(Call("Scan"), {{{Memory::kExportableVirtual}, {Memory::kExportablePool}}}),
           Call("Reduce_scatter", Form::kPersistent),
           mixed,
           unasked,

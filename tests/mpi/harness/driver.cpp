@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <map>
 #include <string>
+#include <utility>
 
 #include "harness/job.h"
 
@@ -25,6 +27,11 @@ void* entry_named(const char* name) {
 
 void must_succeed(CUresult result, const char* what) {
   if (result != CUDA_SUCCESS) abort_job(std::string(what) + " returned " + std::to_string(result));
+}
+
+std::map<int, CUmemoryPool>& exportable_pools() {
+  thread_local std::map<int, CUmemoryPool> pools;
+  return pools;
 }
 
 }  // namespace
@@ -88,7 +95,26 @@ PrivateContext::PrivateContext() {
 
 PrivateContext::~PrivateContext() { DRIVER(cuCtxDestroy, context_); }
 
-VirtualRange::VirtualRange(std::size_t bytes) {
+void* allocate_from_exportable_pool(std::size_t bytes) {
+  CUmemoryPool& pool = exportable_pools()[current_gpu()];
+  if (pool == nullptr) {
+    CUmemPoolProps properties{};
+    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+    properties.handleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+    properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, current_gpu()};
+    DRIVER(cuMemPoolCreate, &pool, &properties);
+  }
+  CUdeviceptr address = 0;
+  DRIVER(cuMemAllocFromPoolAsync, &address, bytes, pool, nullptr);
+  return reinterpret_cast<void*>(address);
+}
+
+void destroy_exportable_pools() {
+  for (const auto& [gpu, pool] : std::exchange(exportable_pools(), {})) DRIVER(cuMemPoolDestroy, pool);
+}
+
+VirtualRange::VirtualRange(std::size_t bytes, bool exportable) {
+  if (exportable) properties_.requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
   properties_.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties_.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
   properties_.location.id = current_gpu();

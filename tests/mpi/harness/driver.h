@@ -36,10 +36,14 @@ class PrivateContext {
   CUcontext context_ = nullptr;
 };
 
-// One address range over two chunks of memory that cannot be exported.
+// From a pool that can be exported, one for each GPU, which lasts until the device is reset.
+void* allocate_from_exportable_pool(std::size_t bytes);
+void destroy_exportable_pools();
+
+// One address range over two chunks of memory.
 class VirtualRange {
  public:
-  explicit VirtualRange(std::size_t bytes);
+  explicit VirtualRange(std::size_t bytes, bool exportable = false);
   ~VirtualRange();
   VirtualRange(const VirtualRange&) = delete;
   VirtualRange& operator=(const VirtualRange&) = delete;

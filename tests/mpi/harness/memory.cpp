@@ -37,8 +37,13 @@ Allocation::Allocation(std::size_t bytes, Memory memory)
       must(cudaMallocAsync(&data, bytes, nullptr), "cudaMallocAsync");
       finish_default_stream();
       break;
+    case Memory::kExportablePool:
+      data = allocate_from_exportable_pool(bytes);
+      finish_default_stream();
+      break;
     case Memory::kVirtual:
-      range_ = std::make_unique<VirtualRange>(bytes);
+    case Memory::kExportableVirtual:
+      range_ = std::make_unique<VirtualRange>(bytes, is_exportable(memory));
       data = room_for(bytes);
       break;
     default: must(cudaMallocManaged(&data, bytes, cudaMemAttachGlobal), "cudaMallocManaged");
@@ -50,7 +55,9 @@ Allocation::~Allocation() {
   switch (memory_) {
     case Memory::kHost: ::operator delete (data_, std::align_val_t{kAlignment}); break;
     case Memory::kPinned: must(cudaFreeHost(data_), "cudaFreeHost"); break;
+    case Memory::kExportablePool:
     case Memory::kAsync: must(cudaFreeAsync(data_, nullptr), "cudaFreeAsync"); break;
+    case Memory::kExportableVirtual:
     case Memory::kVirtual: break;
     default: must(cudaFree(data_), "cudaFree");
   }
@@ -90,6 +97,7 @@ void empty_pool() { pool().clear(); }
 
 void reset_device() {
   empty_pool();
+  destroy_exportable_pools();
   must(cudaDeviceReset(), "cudaDeviceReset");
 }
 

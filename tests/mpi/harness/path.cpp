@@ -12,9 +12,10 @@
 namespace rondo::test {
 namespace {
 
+// Exportable memory may or may not be mapped yet.
 bool peers_can_map(const Call& call, const Flow& flow, int rank, Side side) {
   const Memory memory = placement_of(call, rank, side).memory;
-  if (memory != Memory::kExact) return memory == Memory::kDevice;
+  if (memory != Memory::kExact) return memory == Memory::kDevice || is_exportable(memory);
   const auto type_of = [&](const Shape& shape) { return new_type(call, shape); };
   return parameter("map_small") == "1" ||
          arrange(call, flow, rank, side, type_of).bytes >= static_cast<long>(kSmallestMapped);

@@ -21,9 +21,13 @@ enum class Memory : std::uint8_t {
   kVirtual,        // cuMemCreate, not exportable, in two chunks
   kManaged,        // last touched on the device
   kManagedOnHost,  // last touched on the host
+  // Rondo maps these two from the second call that uses them.
+  kExportableVirtual,
+  kExportablePool,
 };
 
 inline bool is_on_device(Memory memory) { return memory >= Memory::kDevice; }
+inline bool is_exportable(Memory memory) { return memory >= Memory::kExportableVirtual; }
 
 // Where and how one buffer lies.
 struct Placement {

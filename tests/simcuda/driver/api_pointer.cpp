@@ -23,6 +23,10 @@ struct Attributes {
   unsigned is_exportable = 0;
   CUdeviceptr range_start = 0;
   size_t range_bytes = 0;
+  CUdeviceptr mapping_start = 0;
+  size_t mapping_bytes = 0;
+  uint64_t handle_types = 0;
+  CUmemoryPool pool = nullptr;
 };
 
 Attributes attributes_of(const Region& region, CUdeviceptr address) {
@@ -38,6 +42,11 @@ Attributes attributes_of(const Region& region, CUdeviceptr address) {
   // For virtual memory the documented range is the reservation, mapped or not.
   known.range_start = region.reservation ? region.reservation->address : region.address;
   known.range_bytes = region.reservation ? region.reservation->bytes : region.bytes;
+  known.mapping_start = region.address;
+  known.mapping_bytes = region.bytes;
+  known.pool = region.pool;
+  if (region.pool != nullptr || (region.chunk && region.chunk->exportable))
+    known.handle_types = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
   return known;
 }
 
@@ -55,6 +64,10 @@ void store(const Attributes& known, CUpointer_attribute attribute, void* result)
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: return give(known.is_exportable);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return give(known.range_start);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return give(known.range_bytes);
+    case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR: return give(known.mapping_start);
+    case CU_POINTER_ATTRIBUTE_MAPPING_SIZE: return give(known.mapping_bytes);
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: return give(known.handle_types);
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return give(simcuda::address_of(known.pool));
     default:
       throw simcuda::Error{CUDA_ERROR_NOT_SUPPORTED,
                            "attribute " + std::to_string(attribute) + " is not simulated"};

@@ -95,6 +95,7 @@ struct Driver {
   Captures captures = {};
   std::map<uint64_t, std::shared_ptr<Reservation>> reservations = {};
   std::map<CUmemGenericAllocationHandle, std::shared_ptr<Chunk>> chunks = {};
+  std::map<CUmemoryPool, Pool> pools = {};
 
   // Throws CUDA_ERROR_INVALID_DEVICE.
   int gpu_of(CUdevice device) const;

@@ -26,9 +26,19 @@ using Charge = std::unique_ptr<std::atomic<size_t>, Refund>;
 // From cuMemCreate.
 struct Chunk {
   CUdevice device;
+  int gpu;
   size_t bytes;
   Charge charge;
   File file;
+  bool exportable = false;
+};
+
+// From cuMemPoolCreate, or imported. Only exportable pools are simulated.
+struct Pool {
+  int gpu;
+  File file;        // It stands for the pool between processes.
+  bool imported = false;
+  std::bitset<kMaxGpus> open_to = {};
 };
 
 // From cuMemAddressReserve. One alias for the whole range lets an access span chunks.
@@ -53,7 +63,8 @@ struct Region {
 
   Mapping mapping;
   Charge charge;
-  File file;                                 // kDevice
+  File file;                                 // kDevice, and kPool if exportable
+  CUmemoryPool pool = nullptr;               // kPool
   Place place;                               // kDevice, if it shares a block
   CUipcMemHandle handle{};                   // kImported
   unsigned open_count = 0;                   // kImported
