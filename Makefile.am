@@ -54,6 +54,8 @@ include build-aux/cuda.am
 include build-aux/lint.am
 include build-aux/units.am
 include src/local.am
+include src/net/local.am
+include src/plan/local.am
 include src/topo/local.am
 include src/tuning/local.am
 include src/tools/local.am

@@ -10,29 +10,29 @@
 
 namespace rondo {
 
-#define RONDO_COUNTERS(X)                                                            \
-  X(calls_host, "Calls on host buffers, left to Open MPI")                           \
-  X(calls_kernel, "Calls that ran on kernels")                                       \
-  X(calls_scratch, "Calls on kernels in which a rank's data passed through scratch") \
-  X(calls_device_sync, "Calls on kernels in which the ranks' kernels met on the GPU") \
-  X(calls_network, "Calls on kernels in which data crossed UCX")                     \
-  X(calls_staged, "Calls in which device buffers were staged through host memory")   \
-  X(launches, "Kernels launched by this process")                                    \
-  X(launches_replayed, "Those of them that were replayed as CUDA graphs")            \
-  X(launches_resumed, "Those of them that went on with a kernel which had paused for a peer") \
-  X(bytes_moved, "Bytes read plus bytes written by this process's kernels")          \
+#define RONDO_COUNTERS(X)                                                                       \
+  X(calls_host, "Calls on host buffers, left to Open MPI")                                      \
+  X(calls_kernel, "Calls that ran on kernels")                                                  \
+  X(calls_scratch, "Calls on kernels in which a rank's data passed through scratch")            \
+  X(calls_device_sync, "Calls on kernels in which the ranks' kernels met on the GPU")           \
+  X(calls_network, "Calls on kernels in which data crossed UCX")                                \
+  X(calls_staged, "Calls in which device buffers were staged through host memory")              \
+  X(launches, "Kernels launched by this process")                                               \
+  X(launches_replayed, "Those of them that were replayed as CUDA graphs")                       \
+  X(launches_resumed, "Those of them that went on with a kernel which had paused for a peer")   \
+  X(bytes_moved, "Bytes read plus bytes written by this process's kernels")                     \
   X(bytes_bounced, "Bytes of host or managed buffers that this process copied for its kernels") \
-  X(bytes_sent, "Bytes that this process sent over UCX")                             \
-  X(bytes_sent_gpudirect, "Those of them that UCX took straight from GPU memory")    \
-  X(endpoints, "UCX endpoints created")                                              \
-  X(registrations, "Buffers registered with UCX")                                    \
-  X(asks, "Calls at which the ranks met to agree on the path")                       \
-  X(teams, "Shared-memory channels set up")                                          \
-  X(plans, "Plans made")                                                             \
-  X(mappings_opened, "Peers' allocations mapped through CUDA IPC")                   \
-  X(mappings_closed, "Peers' allocations unmapped")                                  \
-  X(layouts_built, "Derived datatypes flattened")                                    \
-  X(layouts_freed, "Flattened datatypes dropped with their type")                    \
+  X(bytes_sent, "Bytes that this process sent over UCX")                                        \
+  X(bytes_sent_gpudirect, "Those of them that UCX took straight from GPU memory")               \
+  X(endpoints, "UCX endpoints created")                                                         \
+  X(registrations, "Buffers registered with UCX")                                               \
+  X(asks, "Calls at which the ranks met to agree on the path")                                  \
+  X(teams, "Shared-memory channels set up")                                                     \
+  X(plans, "Plans made")                                                                        \
+  X(mappings_opened, "Peers' allocations mapped through CUDA IPC")                              \
+  X(mappings_closed, "Peers' allocations unmapped")                                             \
+  X(layouts_built, "Derived datatypes flattened")                                               \
+  X(layouts_freed, "Flattened datatypes dropped with their type")                               \
   X(cache_checks, "Cache hits checked because of coll_rondo_test_caches")
 
 class Counter {

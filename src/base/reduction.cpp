@@ -41,8 +41,8 @@ Kernel kernel_for(Reduction reduction) {
 const char* name_of(Kernel kernel) {
 #define RONDO_KERNEL_NAME(op, element) RONDO_COMBINE_NAME(op, element),
 #define RONDO_NAME_OF_SCRIPT(sync, data) RONDO_SCRIPT_NAME(sync, data),
-  static constexpr const char* kNames[] = {
-      RONDO_COMBINE_KERNELS(RONDO_KERNEL_NAME) "rondo_reshape", RONDO_SCRIPT_KERNELS(RONDO_NAME_OF_SCRIPT)};
+  static constexpr const char* kNames[] = {RONDO_COMBINE_KERNELS(RONDO_KERNEL_NAME) "rondo_reshape",
+                                           RONDO_SCRIPT_KERNELS(RONDO_NAME_OF_SCRIPT)};
   return kNames[static_cast<size_t>(kernel)];
 }
 

@@ -82,7 +82,10 @@ struct Reduction {
 #define RONDO_COMBINE_NAME(op, element) "rondo_" #op "_" #element
 
 #define RONDO_ENUMERATOR(op, element) k##op##element,
-enum class Kernel : uint8_t { RONDO_COMBINE_KERNELS(RONDO_ENUMERATOR) kReshape, RONDO_SCRIPT_KERNELS(RONDO_ENUMERATOR) kNone };
+enum class Kernel : uint8_t {
+  RONDO_COMBINE_KERNELS(RONDO_ENUMERATOR) kReshape,
+  RONDO_SCRIPT_KERNELS(RONDO_ENUMERATOR) kNone
+};
 #undef RONDO_ENUMERATOR
 
 // kNone for a user's operator, a type that a GPU lacks, or a pair that MPI does not define.

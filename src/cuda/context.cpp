@@ -68,8 +68,8 @@ std::shared_ptr<Context> Context::any() {
     // The program has reset or destroyed it.
   }
   const auto& contexts = known_contexts();
-  const auto found =
-      std::find_if(contexts.begin(), contexts.end(), [](const auto& each) { return each->alive(); });
+  const auto found = std::find_if(contexts.begin(), contexts.end(),
+                                  [](const auto& each) { return each->alive(); });
   return found != contexts.end() ? *found : nullptr;
 }
 

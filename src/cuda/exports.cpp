@@ -14,7 +14,12 @@ namespace {
 // Nothing says when a buffer is freed, so a table of them starts afresh when it is full.
 constexpr size_t kMostKnownBuffers = 4096;
 
-uint64_t bytes_of(const Allocation& allocation) { return round_up(allocation.size, kGpuPage); }
+// What a mapping may keep alive. An exportable pool never gives memory back anyway.
+uint64_t bytes_of(const Allocation& allocation) {
+  return allocation.sharing == Sharing::kPool ? 0 : round_up(allocation.size, kGpuPage);
+}
+
+bool may_go_while_it_lives(const Allocation& allocation) { return bytes_of(allocation) != 0; }
 
 }  // namespace
 
@@ -82,7 +87,8 @@ std::optional<CUipcMemHandle> Exports::handle_of(const Allocation& allocation) {
     if (allocation.sharing == Sharing::kLegacyIpc)
       result = driver().cuIpcGetMemHandle(&handle, allocation.base);
     if (allocation.sharing == Sharing::kPool) {
-      result = driver().cuMemPoolExportPointer(reinterpret_cast<CUmemPoolPtrExportData*>(&handle), allocation.base);
+      result = driver().cuMemPoolExportPointer(reinterpret_cast<CUmemPoolPtrExportData*>(&handle),
+                                               allocation.base);
     }
     return result == CUDA_SUCCESS ? std::optional(handle) : std::nullopt;
   };
@@ -143,7 +149,7 @@ bool Exports::make_room(uint64_t bytes, bool look_for_freed) {
   if (look_for_freed) revoke_if([](const Grant& grant) { return !still_exists(grant.allocation); });
   revoke_if([&](const Grant& grant) {
     const bool crowded = granted_bytes_ + bytes > budget() || grants_.size() == Ledger::kLines;
-    return crowded && grant.idle && !grant.used;
+    return crowded && grant.idle && !grant.used && may_go_while_it_lives(grant.allocation);
   });
   return has_room(bytes);
 }
@@ -158,8 +164,11 @@ void Exports::look_at_free_memory() {
 
 void Exports::fit_budget() {
   if (granted_bytes_ <= budget()) return;
-  revoke_if([&](const Grant& grant) { return granted_bytes_ > budget() && !grant.used; });
-  revoke_if([&](const Grant&) { return granted_bytes_ > budget(); });
+  const auto is_too_much = [&](const Grant& grant) {
+    return granted_bytes_ > budget() && may_go_while_it_lives(grant.allocation);
+  };
+  revoke_if([&](const Grant& grant) { return is_too_much(grant) && !grant.used; });
+  revoke_if(is_too_much);
 }
 
 }  // namespace rondo::cuda

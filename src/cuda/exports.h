@@ -31,7 +31,8 @@ struct Region {
   uint64_t sharing;       // a Sharing
   CUipcMemHandle handle;  // or a pool's description of the allocation; chunks have none
 
-  bool needs_files() const { return sharing != static_cast<uint64_t>(Sharing::kLegacyIpc); }
+  bool is(Sharing kind) const { return sharing == static_cast<uint64_t>(kind); }
+  bool needs_files() const { return !is(Sharing::kLegacyIpc); }
 };
 
 // A handle exposes whole pages, and a mapping keeps them alive.

@@ -37,6 +37,7 @@ class Ledger {
   void hold(Line line) { ++page().lines[line].holders; }
   void let_go(Line line) { --page().lines[line].holders; }
   bool grants(Line line, uint64_t id) const { return page().lines[line].id == id; }
+  bool is_revoked(Line line) const { return page().lines[line].id == 0; }
   uint64_t revocations() const { return page().revocations; }
 
  private:

@@ -17,9 +17,11 @@ Mapped::~Mapped() {
     let_go();
     return;
   }
+  // The owner of a pool revokes a grant for no other reason.
+  const bool is_freed = is_overwritten_ || (ledger_ && ledger_->is_revoked(line_));
   context_.put_off(
-      [close = std::move(import_.close), let_go] {
-        close();
+      [close = std::move(import_.close), is_freed, let_go] {
+        close(is_freed);
         counters.mappings_closed.add();
         let_go();
       },
@@ -44,14 +46,14 @@ void Mappings::stop_keeping_if(const Predicate& predicate) {
 }
 
 Mappings::Entries::key_type Mappings::key_of(const Region& region) {
-  const bool is_chunks = region.sharing == static_cast<uint64_t>(Sharing::kChunks);
-  return {region.owner, is_chunks ? region.id : region.base};
+  return {region.owner, region.is(Sharing::kChunks) ? region.id : region.base};
 }
 
 Mapping Mappings::find(const Region& region) const {
   const auto found = entries_.find(key_of(region));
-  return found != entries_.end() && found->second.id == region.id ? found->second.mapping.lock()
-                                                                  : nullptr;
+  if (found == entries_.end() || found->second.id != region.id) return nullptr;
+  const Mapping mapping = found->second.mapping.lock();
+  return mapping && mapping->is_intact() ? mapping : nullptr;
 }
 
 Mapping Mappings::open(const Region& region, const net::Letter* files) {
@@ -85,7 +87,7 @@ Import Mappings::map(const Region& region, const net::Letter* files) {
   if (is_refused(region)) throw Unmappable("it could not be mapped lately");
   if (region.needs_files()) return import_from(*files, region, context_);
   const CUdeviceptr address = open_handle(region);
-  return {address, [address, &context = context_] {
+  return {address, [address, &context = context_](bool /*is_freed*/) {
             if (!context.alive()) return;
             const Scope scope(context);
             driver().cuIpcCloseMemHandle(address);
@@ -145,6 +147,8 @@ void Mappings::drop_overlapping(const Region& region) {
     --entry;
     const auto& [owner, base] = entry->first;
     if (owner != region.owner || base + entry->second.size <= region.base) return;
+    const Mapping old = entry->second.mapping.lock();
+    if (old) old->is_overwritten_ = entry->second.id != region.id;
     entry = entries_.erase(entry);
   }
 }
@@ -172,7 +176,8 @@ void Mappings::sweep(Clock::time_point now) {
   if (context_.has_backlog()) return;
   stop_keeping_if([&](Entry& entry) {
     if (std::exchange(entry.kept->used_, false) || entry.kept.use_count() > 1) entry.last_use = now;
-    return now - entry.last_use >= timeout;
+    // An exportable pool never gives memory back, so a mapping keeps none alive.
+    return now - entry.last_use >= timeout && entry.kept->import_.id_in_pool == 0;
   });
   forget_unused_ledgers();
 }

@@ -30,6 +30,7 @@ class Mapped {
   CUdeviceptr address() const { return import_.address; }
   // Whether it stays open between calls.
   bool is_kept() const { return kept_; }
+  bool is_intact() const { return import_.is_intact(); }
   void touch() { used_ = true; }
 
  private:
@@ -44,7 +45,8 @@ class Mapped {
   std::shared_ptr<Ledger> ledger_;  // null unless it holds a line
   Ledger::Line line_ = 0;
   bool kept_ = false;
-  bool used_ = true;  // since the last sweep
+  bool is_overwritten_ = false;  // the owner has another allocation at its address
+  bool used_ = true;             // since the last sweep
 };
 
 // A mapping stays open while a call or request holds it, or while it is kept. It then goes to the
@@ -86,7 +88,9 @@ class Mappings {
 
   static Entries::key_type key_of(const Region& region);
   Mapping find(const Region& region) const;
-  bool is_refused(const Region& region) const { return refused_.count({region.owner, region.id}) != 0; }
+  bool is_refused(const Region& region) const {
+    return refused_.count({region.owner, region.id}) != 0;
+  }
   Import map(const Region& region, const net::Letter* files);
   CUdeviceptr open_handle(const Region& region);
   void require_room_to_close(const Region& region);

@@ -62,9 +62,11 @@ Allocation locate(uint64_t address) {
                                  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
                                  CU_POINTER_ATTRIBUTE_BUFFER_ID,
                                  CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE, CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
-  void* values[] = {&type,          &managed,  &exportable, &found.context,
-                    &found.ordinal, &found.id, &found.base, &found.size, &handle_types, &pool};
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                                 CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES,
+                                 CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+  void* values[] = {&type,     &managed,    &exportable, &found.context, &found.ordinal,
+                    &found.id, &found.base, &found.size, &handle_types,  &pool};
   const CUresult result = cuda->cuPointerGetAttributes(std::size(names), names, values, address);
   if (result != CUDA_SUCCESS && is_surely_host(address, result)) return {};
   check(result, "cuPointerGetAttributes");
@@ -116,7 +118,8 @@ bool resides_on_host(uint64_t address, uint64_t bytes) {
   const uint64_t start = round_down(address, page);
   std::vector<unsigned char> pages(divide_up(address + bytes - start, page));
   return mincore(reinterpret_cast<void*>(start), address + bytes - start, pages.data()) == 0 &&
-         std::all_of(pages.begin(), pages.end(), [](unsigned char state) { return (state & 1) != 0; });
+         std::all_of(pages.begin(), pages.end(),
+                     [](unsigned char state) { return (state & 1) != 0; });
 }
 
 std::optional<uint64_t> pinned_address(uint64_t address, uint64_t bytes) {
@@ -138,18 +141,21 @@ std::optional<uint64_t> pinned_address(uint64_t address, uint64_t bytes) {
   return first.address;
 }
 
-bool still_exists(const Allocation& allocation) {
-  if (allocation.sharing == Sharing::kChunks)
-    return chunks_between(allocation.base, allocation.base + allocation.size - 1).id == allocation.id;
+uint64_t id_at(uint64_t address) {
   uint64_t id = 0;
   CUpointer_attribute name = CU_POINTER_ATTRIBUTE_BUFFER_ID;
   void* value = &id;
   const auto ask = [&] {
-    return driver().cuPointerGetAttributes(1, &name, &value, allocation.base) == CUDA_SUCCESS;
+    return driver().cuPointerGetAttributes(1, &name, &value, address) == CUDA_SUCCESS;
   };
   // To take a living context for dead would leak all that Rondo has in it.
   for (int tries = 0; tries < 2 && !ask(); ++tries) id = 0;
-  return id == allocation.id;
+  return id;
+}
+
+bool still_exists(const Allocation& allocation) {
+  if (allocation.sharing != Sharing::kChunks) return id_at(allocation.base) == allocation.id;
+  return chunks_between(allocation.base, allocation.base + allocation.size - 1).id == allocation.id;
 }
 
 bool initialised() {

@@ -40,6 +40,9 @@ bool resides_on_host(uint64_t address, uint64_t bytes);
 // Where the current context's kernels find this range of host memory, if all of it is pinned.
 std::optional<uint64_t> pinned_address(uint64_t address, uint64_t bytes);
 
+// The id of the allocation there, or 0.
+uint64_t id_at(uint64_t address);
+
 // False once it has been freed, alone or with its context.
 bool still_exists(const Allocation& allocation);
 

@@ -43,10 +43,9 @@ std::optional<ScriptLauncher::Queue> ScriptLauncher::launch(Kernel kernel, kerne
     *word_of(queue) = Outcome::kRunning;
     script.outcome = reinterpret_cast<uint64_t>(word_of(queue));
     script.finished_blocks = counters_.get() + queue * sizeof(uint32_t);
-    static const unsigned threads = getenv("T_THREADS") ? atoi(getenv("T_THREADS")) : kernels::kScriptThreads; // TUNE
     replays_.launch({kernels_.function(kernel),
                      script.blocks,
-                     threads,
+                     kernels::kScriptThreads,
                      {reinterpret_cast<const std::byte*>(&script), used_bytes}},
                     state.stream, !script.resumes);
     if (script.resumes) counters.launches_resumed.add();

@@ -24,7 +24,8 @@ void enclose_chunks(const Region& region, net::Letter& letter) {
   uint64_t address = region.base;
   for (size_t i = kNameWords; i < letter.words.size(); address += letter.words[i++]) {
     CUmemGenericAllocationHandle chunk = 0;
-    RONDO_CUDA_OR_FALL_BACK(ipc, cuMemRetainAllocationHandle, &chunk, reinterpret_cast<void*>(address));
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuMemRetainAllocationHandle, &chunk,
+                            reinterpret_cast<void*>(address));
     int file = -1;
     const CUresult result = driver().cuMemExportToShareableHandle(&file, chunk, kAsFile, 0);
     driver().cuMemRelease(chunk);
@@ -60,7 +61,8 @@ Import import_chunks(const net::Letter& letter, const Region& region, const Cont
   try {
     for (size_t i = 0; i < letter.files.size(); ++i) {
       CUmemGenericAllocationHandle chunk = 0;
-      RONDO_CUDA_OR_FALL_BACK(ipc, cuMemImportFromShareableHandle, &chunk, as_handle(letter.files[i]), kAsFile);
+      RONDO_CUDA_OR_FALL_BACK(ipc, cuMemImportFromShareableHandle, &chunk,
+                              as_handle(letter.files[i]), kAsFile);
       const uint64_t bytes = letter.words[kNameWords + i];
       const CUresult result = driver().cuMemMap(address + mapped_bytes, bytes, 0, chunk, 0);
       driver().cuMemRelease(chunk);
@@ -73,53 +75,55 @@ Import import_chunks(const net::Letter& letter, const Region& region, const Cont
     close(mapped_bytes);
     throw;
   }
-  return {address, [close, mapped_bytes] { close(mapped_bytes); }};
+  return {address, [close, mapped_bytes](bool /*is_freed*/) { close(mapped_bytes); }};
 }
 
-// A pool that is imported again gives the same handle, and its allocations keep their places in it:
-// the successor of a freed one gets its address. So both are released with their last user.
-struct PoolUsers {
-  std::map<CUmemoryPool, unsigned> pools;
-  std::map<CUdeviceptr, unsigned> addresses;
+// A pool that is imported again gives the same handle, and must be destroyed as often. The driver
+// refuses that while an allocation from it is imported, so it is left to the last.
+struct PoolImports {
+  unsigned open = 0;
+  unsigned in_all = 0;
 };
 // Never destroyed: MPI_Finalize may run from an exit handler.
-PoolUsers& pool_users = *new PoolUsers;
+auto& pool_imports = *new std::map<CUmemoryPool, PoolImports>;
 
-template <class Key>
-bool was_last_user(std::map<Key, unsigned>& users, Key key) {
-  return --users[key] == 0 && users.erase(key) != 0;
+void leave_pool(CUmemoryPool pool) {
+  PoolImports& imports = pool_imports[pool];
+  if (--imports.open != 0) return;
+  for (; imports.in_all > 0; --imports.in_all) {
+    if (driver().cuMemPoolDestroy(pool) != CUDA_SUCCESS) return;
+  }
+  pool_imports.erase(pool);
 }
 
 Import import_from_pool(const net::Letter& letter, const Region& region, Context& context) {
   if (letter.files.size() != 1) throw NeedsFallback(Fallback::k_ipc, "the pool has not arrived");
   CUmemoryPool pool = nullptr;
-  RONDO_CUDA_OR_FALL_BACK(ipc, cuMemPoolImportFromShareableHandle, &pool, as_handle(letter.files[0]), kAsFile, 0);
-  ++pool_users.pools[pool];
-  const auto close = [pool, &context](CUdeviceptr address) {
-    const bool frees = address != 0 && was_last_user(pool_users.addresses, address);
-    const bool destroys = was_last_user(pool_users.pools, pool);
-    // Both outlive a reset, and any context will then do.
-    std::optional<Scope> scope;
-    if (context.alive()) scope.emplace(context);
-    if (frees) driver().cuMemFree(address);
-    if (destroys) driver().cuMemPoolDestroy(pool);
-  };
+  RONDO_CUDA_OR_FALL_BACK(ipc, cuMemPoolImportFromShareableHandle, &pool,
+                          as_handle(letter.files[0]), kAsFile, 0);
+  ++pool_imports[pool].open;
+  ++pool_imports[pool].in_all;
   CUdeviceptr address = 0;
   try {
     const CUmemAccessDesc access = access_from(context);
     RONDO_CUDA_OR_FALL_BACK(ipc, cuMemPoolSetAccess, pool, &access, 1);
     CUipcMemHandle description = region.handle;
-    RONDO_CUDA_OR_FALL_BACK(ipc, cuMemPoolImportPointer, &address, pool, reinterpret_cast<CUmemPoolPtrExportData*>(&description));
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuMemPoolImportPointer, &address, pool,
+                            reinterpret_cast<CUmemPoolPtrExportData*>(&description));
   } catch (const NeedsFallback&) {
-    close(0);
+    leave_pool(pool);
     throw;
   }
-  ++pool_users.addresses[address];
-  return {address, [close, address] { close(address); }};
-}
-
-bool is_in_a_pool(const Region& region) {
-  return region.sharing == static_cast<uint64_t>(Sharing::kPool);
+  const uint64_t id = id_at(address);
+  const auto close = [pool, address, id, &context](bool is_freed) {
+    // Both outlive a reset, and any context will then do.
+    std::optional<Scope> scope;
+    if (context.alive()) scope.emplace(context);
+    // The program may be using it until its owner frees it, and a successor may take its address.
+    if (is_freed && id_at(address) == id) driver().cuMemFree(address);
+    leave_pool(pool);
+  };
+  return {address, close, id};
 }
 
 }  // namespace
@@ -127,7 +131,7 @@ bool is_in_a_pool(const Region& region) {
 net::Letter letter_for(const Region& region, Context& context) {
   const Scope scope(context);
   net::Letter letter{{region.owner, region.id}, {}};
-  (is_in_a_pool(region) ? enclose_pool : enclose_chunks)(region, letter);
+  (region.is(Sharing::kPool) ? enclose_pool : enclose_chunks)(region, letter);
   return letter;
 }
 
@@ -138,8 +142,8 @@ bool is_for(const net::Letter& letter, const Region& region) {
 
 Import import_from(const net::Letter& letter, const Region& region, Context& context) {
   const Scope scope(context);
-  return is_in_a_pool(region) ? import_from_pool(letter, region, context)
-                              : import_chunks(letter, region, context);
+  return region.is(Sharing::kPool) ? import_from_pool(letter, region, context)
+                                   : import_chunks(letter, region, context);
 }
 
 }  // namespace rondo::cuda

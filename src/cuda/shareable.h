@@ -9,14 +9,20 @@
 
 namespace rondo::cuda {
 
-// What an importer needs besides the region itself. It begins with the region's owner and id. Throws
-// NeedsFallback.
+// What an importer needs besides the region itself. It begins with the region's owner and id.
+// Throws NeedsFallback.
 net::Letter letter_for(const Region& region, Context& context);
 bool is_for(const net::Letter& letter, const Region& region);
 
 struct Import {
   CUdeviceptr address = 0;
-  std::function<void()> close;
+  // It is told whether the owner is known to have freed the allocation.
+  std::function<void(bool is_freed)> close;
+  // Of an allocation from a pool, its id here. The program may import the same one itself, and then
+  // shares this import: whichever frees it ends both.
+  uint64_t id_in_pool = 0;
+
+  bool is_intact() const { return id_in_pool == 0 || id_at(address) == id_in_pool; }
 };
 
 // Throws NeedsFallback.

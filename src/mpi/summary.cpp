@@ -82,7 +82,8 @@ Summary::Summary(const RondoArguments& arguments, Communicator& communicator)
     }
     open_mpi_errs = open_mpi_gets_wrong(signature.reduction, arguments.receive.type);
     // The ranks of two groups cannot ask each other whether a GPU is involved.
-    ordered = (parameters.reproducible && !users_own) || (open_mpi_errs && communicator.info().inter);
+    ordered =
+        (parameters.reproducible && !users_own) || (open_mpi_errs && communicator.info().inter);
   }
   if (communicator.info().inter) return;
   if (traits.size == Size::kShared) measure(*this, communicator.info().size);

@@ -27,19 +27,22 @@ sockaddr_un socket_name_of(uint64_t address) {
 }
 
 struct alignas(cmsghdr) Enclosures {
-  std::array<char, CMSG_SPACE(Letter::kMostFiles * sizeof(int)) + CMSG_SPACE(sizeof(ucred))> bytes{};
+  std::array<char, CMSG_SPACE(Letter::kMostFiles * sizeof(int)) + CMSG_SPACE(sizeof(ucred))>
+      bytes{};
 };
 
 // Returns whether the letter is from this user.
 bool take_enclosures(msghdr& message, Letter& letter) {
   bool is_own = false;
-  for (cmsghdr* part = CMSG_FIRSTHDR(&message); part != nullptr; part = CMSG_NXTHDR(&message, part)) {
+  for (cmsghdr* part = CMSG_FIRSTHDR(&message); part != nullptr;
+       part = CMSG_NXTHDR(&message, part)) {
     if (part->cmsg_type == SCM_CREDENTIALS) {
       ucred sender{};
       std::memcpy(&sender, CMSG_DATA(part), sizeof(sender));
       is_own = sender.uid == getuid();
     }
-    for (size_t at = 0; part->cmsg_type == SCM_RIGHTS && CMSG_LEN(at) < part->cmsg_len; at += sizeof(int)) {
+    for (size_t at = 0; part->cmsg_type == SCM_RIGHTS && CMSG_LEN(at) < part->cmsg_len;
+         at += sizeof(int)) {
       int descriptor = -1;
       std::memcpy(&descriptor, CMSG_DATA(part) + at, sizeof(int));
       letter.files.emplace_back(descriptor);

@@ -13,14 +13,15 @@ namespace {
 // The root's link is the bottleneck, and carries the message just once each way if the other GPUs
 // take all slices. A small message is quicker in one hop, with the root's GPU reading all inputs.
 void reduce_to_root(Round& round, int gpu) {
-  constexpr uint64_t kMostBytesInOneHop = 512 << 10;
+  constexpr uint64_t kMostBytesInOneHop = 1536 << 10;
   const CallShape& call = round.call();
   const int root = round.topology().gpu_of(call.root);
   const auto others = static_cast<uint64_t>(round.topology().gpus() - 1);
   const bool is_for_root = others < 2 || call[0].inputs[0].bytes * others <= kMostBytesInOneHop;
   if (is_for_root != (gpu == root)) return;
   const Range message = round.window_of(call[0].inputs[0]);
-  round.move(is_for_root ? message : message.part(static_cast<uint64_t>(gpu - (gpu > root ? 1 : 0)), others));
+  round.move(is_for_root ? message
+                         : message.part(static_cast<uint64_t>(gpu - (gpu > root ? 1 : 0)), others));
   round.from_all_inputs();
   round.to_output(call.root);
 }

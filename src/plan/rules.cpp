@@ -8,6 +8,16 @@ namespace {
 constexpr uint64_t kAnySize = 0;
 constexpr uint64_t kKiB = 1024;
 
+constexpr Rule by_script(Rule rule, uint64_t up_to) {
+  rule.up_to_by_script = up_to;
+  return rule;
+}
+
+constexpr Rule kSituational[] = {
+    // A script pays for the second shot with another wait for its peers.
+    by_script({Family::kAllreduce, Algorithm::kOneShot}, 1536 * kKiB),
+};
+
 // Family, algorithm, up to, up to per node.
 constexpr Rule kBuiltIn[] = {
     // Ring and tree need few links, so they serve where not every GPU reaches every other.
@@ -45,6 +55,9 @@ bool Rule::fits(const Demand& demand) const {
   const auto equals = [](uint64_t value, uint64_t wanted) {
     return wanted == 0 || value == wanted;
   };
+  if (up_to_by_script != 0 &&
+      (!demand.by_script || demand.bytes * (demand.ranks - 1) > up_to_by_script))
+    return false;
   return family == demand.family && uses_network(algorithm) == demand.over_network &&
          demand.bytes >= from && within(demand.bytes, up_to) &&
          within(demand.bytes / demand.nodes, up_to_per_node) && equals(demand.ranks, ranks) &&
@@ -52,6 +65,8 @@ bool Rule::fits(const Demand& demand) const {
 }
 
 Span<const Rule> built_in_rules() { return {kBuiltIn, std::size(kBuiltIn)}; }
+
+Span<const Rule> situational_rules() { return {kSituational, std::size(kSituational)}; }
 
 bool serves(Algorithm algorithm, Family family) {
   return algorithm != Algorithm::kAuto &&

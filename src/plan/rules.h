@@ -17,6 +17,7 @@ struct Demand {
   uint64_t ranks;
   uint64_t gpus;  // only inside a node
   uint64_t nodes;
+  bool by_script = false;
 };
 
 // A number that is 0 sets no condition.
@@ -30,11 +31,15 @@ struct Rule {
   uint64_t gpus = 0;
   uint64_t nodes = 0;
   uint64_t chunk_size = 0;  // 0 leaves it to the algorithm
+  // Only for scripts, and up to so many bytes from all other ranks together.
+  uint64_t up_to_by_script = 0;
 
   bool fits(const Demand& demand) const;
 };
 
 Span<const Rule> built_in_rules();
+// Those with conditions that a tuning file cannot express. They come just before the others.
+Span<const Rule> situational_rules();
 // Whether a built-in rule pairs the two. No other pair can be planned.
 bool serves(Algorithm algorithm, Family family);
 
@@ -56,8 +61,8 @@ template <class Applies>
 Selection choose(const Demand& demand, const Preferences& preferences, const Applies& applies) {
   const Rule forced{demand.family, preferences.forced};
   const size_t forced_count = serves(forced.algorithm, forced.family) ? 1 : 0;
-  for (const Span<const Rule> rules :
-       {Span<const Rule>(&forced, forced_count), preferences.tuned, built_in_rules()}) {
+  for (const Span<const Rule> rules : {Span<const Rule>(&forced, forced_count), preferences.tuned,
+                                       situational_rules(), built_in_rules()}) {
     for (const Rule& rule : rules) {
       if (!rule.fits(demand) || !applies(rule.algorithm)) continue;
       return {rule.algorithm,

@@ -6,8 +6,9 @@
 namespace rondo::plan {
 namespace {
 
-// Less is not worth a thread block of its own.
-constexpr uint64_t kLeastUsefulWindow = 2 << 10;
+// Less is not worth a thread block of its own. With flags, each block also costs a fence.
+constexpr uint64_t kLeastWindowOfPackets = 2 << 10;
+constexpr uint64_t kLeastUsefulWindow = 8 << 10;
 // More gains nothing: the waits of a step already take a small part of its time.
 constexpr uint64_t kLargestWindow = 256 << 10;
 
@@ -61,7 +62,8 @@ Topology each_rank_apart(const Topology& topology, int ranks) {
   return apart;
 }
 
-CallShape without_scratch(CallShape call) {
+CallShape for_scripts(CallShape call) {
+  call.by_script = true;
   for (RankShape& rank : call.ranks) {
     rank.inputs_in_scratch = rank.outputs_in_scratch = false;
     // An Allreduce may then take any algorithm.
@@ -77,23 +79,27 @@ std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topo
   if (largest == 0 || overwrites_other_windows(call)) return std::nullopt;
 
   uint64_t blocks = room.blocks;
-  static const uint64_t least = getenv("T_LEAST") ? atoi(getenv("T_LEAST")) : kLeastUsefulWindow; // TUNE
-  uint64_t window =
-      std::min(round_up(divide_up(largest, blocks), least), kLargestWindow);
-  bool packets = window * blocks >= largest;
+  const auto even_window = [&](uint64_t least) {
+    return std::clamp(round_up(divide_up(largest, blocks), kLeastWindowOfPackets), least,
+                      kLargestWindow);
+  };
+  bool packets = largest <= blocks * kLargestWindow;
   for (int gpu = 0; gpu < topology.gpus(); ++gpu)
     packets &= room.packet_bytes[static_cast<size_t>(topology.launcher_of(gpu))] != 0;
+  uint64_t window = even_window(packets ? kLeastWindowOfPackets : kLeastUsefulWindow);
   for (Scripts scripts;; packets = false) {
     scripts.window_bytes = window;
     scripts.windows = divide_up(largest, window);
     scripts.blocks = static_cast<uint32_t>(std::min(blocks, scripts.windows));
     scripts.packets = packets;
-    if (scripts.windows > INT32_MAX || !lower(call, topology, algorithm, scripts)) return std::nullopt;
+    if (scripts.windows > INT32_MAX || !lower(call, topology, algorithm, scripts))
+      return std::nullopt;
     const uint64_t excess = excess_of(call, scripts, room);
     if (excess == 1) return scripts;
-    if (packets) continue;
-    // Smaller windows are tried first, and then fewer thread blocks.
-    if (window > kLeastUsefulWindow) {
+    // Flags are tried next, then smaller windows, and then fewer thread blocks.
+    if (packets) {
+      window = even_window(kLeastUsefulWindow);
+    } else if (window > kLeastUsefulWindow) {
       window = power_of_two_up_to(std::max(window / excess, kLeastUsefulWindow));
     } else if (scripts.blocks > 1) {
       blocks = std::max<uint64_t>(scripts.blocks / excess, 1);

@@ -3,9 +3,9 @@
 // Every rank launches, and touches no buffer but its own, so the buffers may be any memory. What a
 // plan would read or write on another rank passes through a slot in scratch.
 //
-// The call's blocks are cut into windows, which are dealt to the thread blocks. Thread block b takes
-// windows b, b + blocks, ... through all steps, and meets only block b of each peer. It uses its few
-// slots again for each window, so that they stay in the cache.
+// The call's blocks are cut into windows, which are dealt to the thread blocks. Thread block b
+// takes windows b, b + blocks, ... through all steps, and meets only block b of each peer. It uses
+// its few slots again for each window, so that they stay in the cache.
 #pragma once
 
 #include <optional>
@@ -27,8 +27,8 @@ struct Script {
     std::vector<Operand> sources;
     std::vector<Operand> destinations;
   };
-  // Until `rank` has done `step`, for the window that this thread block took `lag` turns ago. With a
-  // lag it is a credit: the peer has emptied the slots that are about to be filled again.
+  // Until `rank` has done `step`, for the window that this thread block took `lag` turns ago. With
+  // a lag it is a credit: the peer has emptied the slots that are about to be filled again.
   struct Wait {
     int rank;
     uint32_t step;
@@ -76,10 +76,10 @@ struct Room {
 // The topology in which scripts are planned: each rank that has data counts as a GPU of its own.
 Topology each_rank_apart(const Topology& topology, int ranks);
 // The call as scripts see it. Since no rank touches another's buffers, none needs other scratch.
-CallShape without_scratch(CallShape call);
+CallShape for_scripts(CallShape call);
 
-// `call` and `topology` come from the two functions above. Nothing if the call cannot be lowered, or
-// not into that room. Throws Error if the sizes of blocks that pair up differ.
+// `call` and `topology` come from the two functions above. Nothing if the call cannot be lowered,
+// or not into that room. Throws Error if the sizes of blocks that pair up differ.
 std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topology,
                                      Algorithm algorithm, const Room& room);
 

@@ -56,7 +56,8 @@ Selection select(const CallShape& call, const Topology& topology, const Preferen
                       call[0].largest_block,
                       call.ranks.size(),
                       static_cast<uint64_t>(topology.gpus()),
-                      1};
+                      1,
+                      call.by_script};
   Fallback fallback = Fallback::kNone;
   Selection selection = choose(demand, preferences, [&](Algorithm algorithm) {
     if (!applies(algorithm, call, topology)) return false;

@@ -37,7 +37,8 @@ struct CallShape {
   Pattern pattern = Pattern::kAllreduce;
   int root = 0;
   std::vector<RankShape> ranks;
-  bool ordered = false;  // a reduction must take the ranks in their order
+  bool ordered = false;    // a reduction must take the ranks in their order
+  bool by_script = false;  // see script.h
 
   int size() const { return static_cast<int>(ranks.size()); }
   const RankShape& operator[](int rank) const { return ranks[static_cast<size_t>(rank)]; }

@@ -62,7 +62,8 @@ void run_grid(const Batch& batch, unsigned blocks, const Body& run_block) {
   Sharing of_this_launch;
   sharing = &of_this_launch;
   for (unsigned block = blocks; block-- > 0;) {
-    for (unsigned tile = block; tile < batch.tiles; tile += batch.blocks) with_tile(batch, tile, run_block);
+    for (unsigned tile = block; tile < batch.tiles; tile += batch.blocks)
+      with_tile(batch, tile, run_block);
   }
   sharing = nullptr;
   if (batch.completion.flag == 0) return;
@@ -126,7 +127,8 @@ struct SimulatedGpu : SimulatedMemory {
   static uint64_t tick(uint64_t flag) { return __atomic_load_n(word(flag), __ATOMIC_ACQUIRE); }
   static PacketPair read_packets(uint64_t address) {
     const uint64_t* const words = static_cast<uint64_t*>(at<PacketPair>(address));
-    return {{__atomic_load_n(words, __ATOMIC_RELAXED), __atomic_load_n(words + 1, __ATOMIC_RELAXED)}};
+    return {
+        {__atomic_load_n(words, __ATOMIC_RELAXED), __atomic_load_n(words + 1, __ATOMIC_RELAXED)}};
   }
   static void write_packets(uint64_t address, const PacketPair& pair) {
     auto* const words = static_cast<uint64_t*>(at<PacketPair>(address));
@@ -165,8 +167,10 @@ void run_bench_compute(const void* parameter, unsigned blocks, unsigned /*thread
 const Kernel* find_kernel(const char* name) {
 #define SIMCUDA_COMBINE(op, element) \
   {RONDO_COMBINE_NAME(op, element), {sizeof(CombineBatch), run_combine<Operator::k##op, element>}},
-#define SIMCUDA_SCRIPT(sync, data) \
-  {RONDO_SCRIPT_NAME(sync, data), {sizeof(Script), run_script<BlockWith##sync<SimulatedGpu, Data::k##data>>, /*may_block=*/true}},
+#define SIMCUDA_SCRIPT(sync, data)                                            \
+  {RONDO_SCRIPT_NAME(sync, data),                                             \
+   {sizeof(Script), run_script<BlockWith##sync<SimulatedGpu, Data::k##data>>, \
+    /*may_block=*/true}},
   static const auto& kernels = *new std::map<std::string, Kernel>{
       {"rondo_empty", {0, [](const void*, unsigned, unsigned) {}}},
       {"rondo_bench_compute", {sizeof(uint32_t), run_bench_compute}},

@@ -11,7 +11,16 @@ namespace rondo::test {
 
 using plan::BlockShape;
 
-enum class Kind { kAllreduce, kReduce, kReduceScatter, kScan, kExscan, kAllgather, kAlltoall, kBcast };
+enum class Kind {
+  kAllreduce,
+  kReduce,
+  kReduceScatter,
+  kScan,
+  kExscan,
+  kAllgather,
+  kAlltoall,
+  kBcast
+};
 
 // A call, with what MPI says that each output must hold.
 class Scenario {
@@ -20,13 +29,14 @@ class Scenario {
   Scenario(Kind kind, const std::vector<int>& gpu_of_rank, bool in_place, uint64_t cells,
            std::mt19937& random)
       : kind_(kind), ranks_(static_cast<int>(gpu_of_rank.size())), in_place_(in_place) {
-    constexpr Pattern kPatterns[] = {Pattern::kAllreduce, Pattern::kReduce, Pattern::kReduceScatter,
-                                     Pattern::kScan,      Pattern::kExscan, Pattern::kExchange,
-                                     Pattern::kExchange, Pattern::kExchange};
+    constexpr Pattern kPatterns[] = {
+        Pattern::kAllreduce, Pattern::kReduce,   Pattern::kReduceScatter, Pattern::kScan,
+        Pattern::kExscan,    Pattern::kExchange, Pattern::kExchange,      Pattern::kExchange};
     topology.assign(gpu_of_rank);
     call.pattern = kPatterns[static_cast<size_t>(kind)];
     call.root = static_cast<int>(random() % ranks_);
-    const bool uneven = kind == Kind::kReduceScatter || kind == Kind::kAllgather || kind == Kind::kAlltoall;
+    const bool uneven =
+        kind == Kind::kReduceScatter || kind == Kind::kAllgather || kind == Kind::kAlltoall;
     for (int i = 0; i < 2 * ranks_; ++i) {
       bytes_.push_back(kCellBytes * (uneven ? random() % (cells + 1) : cells));
     }

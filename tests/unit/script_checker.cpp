@@ -112,7 +112,8 @@ void ScriptChecker::run_move(const Runner& runner, const plan::Script::Move& mov
                              uint64_t turn) {
   if (move.sources.empty() || move.destinations.empty())
     fail(runner.rank, "has a move that no kernel can do");
-  for (uint64_t element = 0; element < cells_of(move, runner.block + turn * scripts_.blocks); ++element) {
+  for (uint64_t element = 0; element < cells_of(move, runner.block + turn * scripts_.blocks);
+       ++element) {
     Access access{runner.rank, runner.block, runner.clock_after.size(), index, element, false};
     Value sum;
     std::vector<size_t> prefix_ends;

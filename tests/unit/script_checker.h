@@ -1,6 +1,6 @@
 // Runs the scripts of all ranks on symbols, as the kernel's thread blocks would on data. Vector
-// clocks make one run stand for every interleaving, so it proves that no slot is filled again before
-// its readers have emptied it, and that none is read before it is full.
+// clocks make one run stand for every interleaving, so it proves that no slot is filled again
+// before its readers have emptied it, and that none is read before it is full.
 #pragma once
 
 #include "plan/script.h"
@@ -45,8 +45,10 @@ class ScriptChecker {
   bool try_packets(Runner& runner, const plan::Script::Step& step);
   uint64_t cells_of(const plan::Script::Move& move, uint64_t window) const;
   void run_move(const Runner& runner, const plan::Script::Move& move, size_t index, uint64_t turn);
-  Cell& cell_at(const Runner& runner, const plan::Operand& operand, uint64_t turn, uint64_t element);
-  Cell& touch(const Runner& runner, const plan::Operand& operand, uint64_t turn, const Access& access);
+  Cell& cell_at(const Runner& runner, const plan::Operand& operand, uint64_t turn,
+                uint64_t element);
+  Cell& touch(const Runner& runner, const plan::Operand& operand, uint64_t turn,
+              const Access& access);
 
   std::vector<RankMemory> memory_;
   plan::Scripts scripts_;

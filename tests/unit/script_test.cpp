@@ -9,7 +9,8 @@ namespace rondo::test {
 namespace {
 
 plan::Room room_of(uint32_t blocks, int ranks, uint64_t slot_bytes, uint64_t packet_bytes) {
-  return {blocks, std::vector<uint64_t>(ranks, slot_bytes), std::vector<uint64_t>(ranks, packet_bytes)};
+  return {blocks, std::vector<uint64_t>(ranks, slot_bytes),
+          std::vector<uint64_t>(ranks, packet_bytes)};
 }
 
 TEST(Scripts, AreRightForRandomCalls) {
@@ -22,9 +23,10 @@ TEST(Scripts, AreRightForRandomCalls) {
     const bool in_place = random() % 2 == 0;
     Scenario scenario(kind, draw_gpus(random, 7), in_place, 1 + random() % 70, random);
     const int ranks = scenario.call.size();
-    const plan::CallShape call = plan::without_scratch(scenario.call);
+    const plan::CallShape call = plan::for_scripts(scenario.call);
     const plan::Topology apart = plan::each_rank_apart(scenario.topology, ranks);
-    const auto forced = static_cast<Algorithm>(random() % static_cast<unsigned>(Algorithm::kDirect));
+    const auto forced =
+        static_cast<Algorithm>(random() % static_cast<unsigned>(Algorithm::kDirect));
     const Algorithm algorithm = plan::select(call, apart, {forced}).algorithm;
     const plan::Room room = room_of(1 + random() % 4, ranks, uint64_t{8 << 10} << random() % 4,
                                     random() % 3 == 0 ? 256 << 10 : 0);

@@ -169,13 +169,13 @@ constexpr unsigned resident_blocks([[maybe_unused]] Operator op) {
 
 #define RONDO_KERNEL(blocks) extern "C" __global__ __launch_bounds__(kThreads, blocks) void
 
-#define RONDO_DEFINE_COMBINE(op, element)                                             \
-  RONDO_KERNEL(resident_blocks(Operator::k##op))                                      \
-  rondo_##op##_##element(const __grid_constant__ CombineBatch batch) {                \
-    for_each_tile(batch, [&](const CombineJob& job, unsigned tile) {      \
+#define RONDO_DEFINE_COMBINE(op, element)                                               \
+  RONDO_KERNEL(resident_blocks(Operator::k##op))                                        \
+  rondo_##op##_##element(const __grid_constant__ CombineBatch batch) {                  \
+    for_each_tile(batch, [&](const CombineJob& job, unsigned tile) {                    \
       combine<GlobalMemory, Operator::k##op, element>(batch, job, tile, this_thread()); \
-    });                                                                               \
-    announce(batch.completion);                                                       \
+    });                                                                                 \
+    announce(batch.completion);                                                         \
   }
 RONDO_COMBINE_KERNELS(RONDO_DEFINE_COMBINE)
 
@@ -186,13 +186,13 @@ RONDO_KERNEL(4) rondo_reshape(const __grid_constant__ ReshapeBatch batch) {
   announce(batch.completion);
 }
 
-// Each warp first reads another line of the argument. The misses then overlap, where those of a walk
-// through the records would follow each other.
+// Each warp first reads another line of the argument. The misses then overlap, where those of a
+// walk through the records would follow each other.
 #define RONDO_DEFINE_SCRIPT(sync, data)                                                        \
-  extern "C" __global__ __launch_bounds__(kScriptThreads, kScriptBlocksPerMultiprocessor) void rondo_script_##sync##_##data( \
-      const __grid_constant__ Script script) {                                                  \
-    if ((script.records[threadIdx.x / kWarpThreads * 8] | script.blocks) == 0) return;          \
-    announce(script, !BlockWith##sync<Gpu, Data::k##data>(script, blockIdx.x).run());                                    \
+  extern "C" __global__ __launch_bounds__(kScriptThreads, kScriptBlocksPerMultiprocessor) void \
+      rondo_script_##sync##_##data(const __grid_constant__ Script script) {                    \
+    if ((script.records[threadIdx.x / kWarpThreads * 8] | script.blocks) == 0) return;         \
+    announce(script, !BlockWith##sync<Gpu, Data::k##data>(script, blockIdx.x).run());          \
   }
 RONDO_SCRIPT_KERNELS(RONDO_DEFINE_SCRIPT)
 

@@ -24,7 +24,8 @@ RONDO_KERNEL_CODE void apply_to_packs(Packs<kRows>& result, const Packs<kRows>& 
 }
 
 template <unsigned kRows>
-RONDO_KERNEL_CODE void apply_to_packs(Kernel reduction, Packs<kRows>& result, const Packs<kRows>& next) {
+RONDO_KERNEL_CODE void apply_to_packs(Kernel reduction, Packs<kRows>& result,
+                                      const Packs<kRows>& next) {
 #define RONDO_APPLY(op, element) \
   case Kernel::k##op##element: return apply_to_packs<Operator::k##op, element>(result, next);
   switch (reduction) {
@@ -48,8 +49,8 @@ RONDO_KERNEL_CODE void make_nans_plain(unsigned number_bytes, Packs<kRows>& pack
 // Reduces the sources in their order. load(source, packs) fetches one, and before(source, result)
 // sees the result so far just before that source is added.
 template <unsigned kRows, class Load, class Before>
-RONDO_KERNEL_CODE Packs<kRows> reduce_sources(const Script& script, unsigned sources, const Load& load,
-                                              const Before& before) {
+RONDO_KERNEL_CODE Packs<kRows> reduce_sources(const Script& script, unsigned sources,
+                                              const Load& load, const Before& before) {
   constexpr unsigned kAhead = kSourcesInFlight - 1;
   Packs<kRows> result{};
   load(0, result);
@@ -60,7 +61,8 @@ RONDO_KERNEL_CODE Packs<kRows> reduce_sources(const Script& script, unsigned sou
     for (unsigned i = 0; i < kAhead; ++i) {
       if (source + i < sources) load(source + i, next[i]);
     }
-    // Each comes to the front in turn, so that they stay in registers with one copy of the operators.
+    // Each comes to the front in turn, so that they stay in registers with one copy of the
+    // operators.
     RONDO_KEEP_ROLLED
     for (unsigned left = kAhead; left > 0 && source < sources; --left, ++source) {
       before(source, result);
@@ -89,7 +91,8 @@ RONDO_KERNEL_CODE void move_pack(const ScriptMove& move, const ScriptOperand* op
         access.store(destinations[source - 1], so_far.rows[0]);
       });
   RONDO_KEEP_ROLLED
-  for (unsigned index = move.prefix != 0 ? move.sources - 1U : 0; index < move.destinations; ++index)
+  for (unsigned index = move.prefix != 0 ? move.sources - 1U : 0; index < move.destinations;
+       ++index)
     access.store(destinations[index], result.rows[0]);
 }
 
@@ -106,7 +109,8 @@ struct RowsOfMove {
     } else if (operand.access == Access::kPacks) {
       for_each(operand, packs, [](uint64_t at, Pack& pack) { pack = Memory::read_once(at); });
     } else {
-      for_each(operand, packs, [](uint64_t at, Pack& pack) { pack = load_words<Memory>(at, kPackBytes); });
+      for_each(operand, packs,
+               [](uint64_t at, Pack& pack) { pack = load_words<Memory>(at, kPackBytes); });
     }
   }
 
@@ -116,7 +120,8 @@ struct RowsOfMove {
     } else if (operand.access == Access::kPacks) {
       for_each(operand, packs, [](uint64_t at, const Pack& pack) { Memory::write_once(at, pack); });
     } else {
-      for_each(operand, packs, [](uint64_t at, const Pack& pack) { store_words<Memory>(at, kPackBytes, pack); });
+      for_each(operand, packs,
+               [](uint64_t at, const Pack& pack) { store_words<Memory>(at, kPackBytes, pack); });
     }
   }
 
@@ -132,15 +137,9 @@ struct RowsOfMove {
   }
 };
 
-#ifndef RONDO_PACKS
-#define RONDO_PACKS 4
-#endif
 // With one source, a copy needs more rows to have as many loads in flight as a reduction.
-constexpr unsigned kRowsOfCopy = RONDO_PACKS;
-#ifndef RONDO_RPACKS
-#define RONDO_RPACKS 2
-#endif
-constexpr unsigned kRowsOfReduction = RONDO_RPACKS;
+constexpr unsigned kRowsOfCopy = 8;
+constexpr unsigned kRowsOfReduction = 2;
 
 template <class Memory>
 RONDO_KERNEL_CODE void copy_rows(const ScriptMove& move, const ScriptOperand* operands,
@@ -157,7 +156,8 @@ RONDO_KERNEL_CODE void reduce_rows(const Script& script, const ScriptMove& move,
                                    const RowsOfMove<Memory, kRowsOfReduction>& rows) {
   using Rows = Packs<kRowsOfReduction>;
   Rows result = reduce_sources<kRowsOfReduction>(
-      script, move.sources, [&](unsigned source, Rows& packs) { rows.load(operands[source], packs); },
+      script, move.sources,
+      [&](unsigned source, Rows& packs) { rows.load(operands[source], packs); },
       [](unsigned, const Rows&) {});
   RONDO_KEEP_ROLLED
   for (unsigned index = 0; index < move.destinations; ++index)

@@ -40,7 +40,8 @@ class StepRecords {
   RONDO_KERNEL_CODE unsigned bytes_of(const ScriptMove& move, uint32_t window) const {
     const uint64_t passed = uint64_t{window} * script_.window_bytes;
     if (move.reach <= passed) return 0;
-    return move.reach - passed < move.bytes ? static_cast<unsigned>(move.reach - passed) : move.bytes;
+    return move.reach - passed < move.bytes ? static_cast<unsigned>(move.reach - passed)
+                                            : move.bytes;
   }
 
  private:
@@ -94,7 +95,9 @@ class BlockWithFlags {
     }
   }
 
-  RONDO_KERNEL_CODE uint32_t window_of(uint32_t turn) const { return block_ + turn * script_.blocks; }
+  RONDO_KERNEL_CODE uint32_t window_of(uint32_t turn) const {
+    return block_ + turn * script_.blocks;
+  }
   RONDO_KERNEL_CODE uint64_t in_own_row(uint64_t flag) const {
     return flag + uint64_t{block_} * script_.flag_row_bytes;
   }
@@ -118,7 +121,8 @@ class BlockWithFlags {
   RONDO_KERNEL_CODE void signal(const StepRecords& step, uint64_t tick) const {
     Machine::each([&](unsigned thread) {
       const unsigned index = Machine::threads() - 1 - thread;
-      if (index < step.counts().signals) Machine::raise(in_own_row(step.signals()[index].flag), tick);
+      if (index < step.counts().signals)
+        Machine::raise(in_own_row(step.signals()[index].flag), tick);
     });
   }
 
@@ -148,7 +152,8 @@ class BlockWithFlags {
           reduce_rows<Machine>(script_, move, operands, {at, offset, streamed});
         });
       }
-      if (streamed != bytes) move_rest(script_, move, operands, at, streamed + thread * kPackBytes, bytes);
+      if (streamed != bytes)
+        move_rest(script_, move, operands, at, streamed + thread * kPackBytes, bytes);
     }
   }
 
@@ -166,8 +171,8 @@ class BlockWithFlags {
   }
 
   static RONDO_KERNEL_CODE void move_rest(const Script& script, const ScriptMove& move,
-                                        const ScriptOperand* operands, Turn turn, unsigned offset,
-                                        unsigned end) {
+                                          const ScriptOperand* operands, Turn turn, unsigned offset,
+                                          unsigned end) {
     RONDO_KEEP_ROLLED
     for (; offset < end; offset += Machine::threads() * kPackBytes) {
       const unsigned bytes = end - offset < kPackBytes ? end - offset : kPackBytes;
@@ -180,8 +185,8 @@ class BlockWithFlags {
 };
 
 // For scripts with packets, which have one window for each block. Every warp takes one row of one
-// operand or move at a time, so that few instructions lie between a packet's arrival and the result.
-// A position is the place of the next step.
+// operand or move at a time, so that few instructions lie between a packet's arrival and the
+// result. A position is the place of the next step.
 template <class Machine, Data kData>
 class BlockWithPackets {
  public:
@@ -199,7 +204,8 @@ class BlockWithPackets {
           return Position{place};
         }
         Machine::all([&](unsigned thread) { return do_moves(step, thread), true; });
-        if (step.counts().awaits_packets) Machine::each([&](unsigned thread) { clear(step, thread); });
+        if (step.counts().awaits_packets)
+          Machine::each([&](unsigned thread) { clear(step, thread); });
         place = step.counts().next;
       }
     });

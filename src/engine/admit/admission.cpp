@@ -14,8 +14,7 @@ bool Admission::advance() {
   Communicator& communicator = state_.communicator;
   const Call& call = state_.call;
   if (position_ && !communicator.order.may_admit(*position_)) return false;
-  if (const auto reason = communicator.never_asks(call))
-    return skip(*reason);
+  if (const auto reason = communicator.never_asks(call)) return skip(*reason);
   // It has nobody to ask, and so nothing to save by not asking.
   if (call.signature.collective == Collective::kReduceLocal) return true;
 

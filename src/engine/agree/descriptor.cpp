@@ -24,7 +24,8 @@ bool has_sound_values(const Header& header) {
          call.reduction.op <= Operator::kUser && call.reduction.element <= Element::kUnsupported &&
          header.presence <= Presence::kDevice && header.fallback < Fallback::kEnd &&
          header.error < ErrorKind::kEnd && header.largest_block < kFar &&
-         is_bool(header.remembers_device) && is_bool(header.under_mps) && is_bool(header.time_sliced) && is_bool(header.in_place) &&
+         is_bool(header.remembers_device) && is_bool(header.under_mps) &&
+         is_bool(header.time_sliced) && is_bool(header.in_place) &&
          is_bool(header.inputs_in_scratch) && is_bool(header.outputs_in_scratch) &&
          is_bool(header.scratch_is_for_peers) && is_bool(header.has_host_buffers);
 }

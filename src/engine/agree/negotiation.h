@@ -3,7 +3,8 @@
 // Each rank posts its descriptor to the ranks of its node. From all of those it chooses the first
 // back end that can serve the call, and has that secure what it needs. The ranks then combine their
 // statuses. That either confirms the choice, or has them all go round again: after a probe of the
-// links, after passing file descriptors, after connecting, with an offer on other terms, or with a later back end.
+// links, after passing file descriptors, after connecting, with an offer on other terms, or with a
+// later back end.
 //
 // A single node is the simple case: statuses are read in shared memory, and where the descriptors
 // already rule kernels out, none are needed. No buffer is written before the decision, so the ranks

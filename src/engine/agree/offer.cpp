@@ -36,7 +36,8 @@ cuda::Allocation chunks_under(const std::vector<Block>& blocks, const cuda::Allo
 // Works out the parts of a descriptor for device buffers. Throws NeedsFallback.
 class BufferDescription {
  public:
-  BufferDescription(const CallState& state, const Call& call, const OfferTerms& terms, Header& header)
+  BufferDescription(const CallState& state, const Call& call, const OfferTerms& terms,
+                    Header& header)
       : call_(call),
         serial_(state.serial),
         residency_(state.residency),
@@ -132,14 +133,18 @@ class BufferDescription {
     if (!may_export(allocation)) return false;
     // Passing file descriptors is slow, and much stream-ordered memory lasts for only one call.
     const bool needs_files = allocation.sharing != cuda::Sharing::kLegacyIpc;
-    if (needs_files && !call_.persistent() && !context_.exports().has_met_before(allocation, serial_))
+    if (needs_files && !call_.persistent() &&
+        !context_.exports().has_met_before(allocation, serial_))
       return false;
     // A persistent request holds its mappings for life, and its buffers cannot be freed meanwhile.
+    // But importers must hear when a pool's allocation is freed, which only a grant tells them.
+    const bool is_for_request = call_.persistent() && allocation.sharing != cuda::Sharing::kPool;
     const cuda::Ledger::Line line =
-        call_.persistent() ? cuda::Region::kForRequest : context_.exports().grant(allocation);
+        is_for_request ? cuda::Region::kForRequest : context_.exports().grant(allocation);
     // A nonblocking call ends in Open MPI's progress loop, where no mapping may be closed.
     if (line == cuda::Region::kForNow &&
-        (needs_files || !call_.blocking() || !repays_mapping(allocation, call_.image_bytes[block.side]))) {
+        (needs_files || !call_.blocking() ||
+         !repays_mapping(allocation, call_.image_bytes[block.side]))) {
       return false;
     }
     const bool has_pieces =
@@ -227,8 +232,10 @@ class BufferDescription {
   Holdings holdings_;
 };
 
-Offer offer_through_host(const CallState& state, Call call, const OfferTerms& terms, Header header) {
-  auto buffers = std::make_unique<HostBuffers>(std::move(call), state.residency, *state.residency.context());
+Offer offer_through_host(const CallState& state, Call call, const OfferTerms& terms,
+                         Header header) {
+  auto buffers =
+      std::make_unique<HostBuffers>(std::move(call), state.residency, *state.residency.context());
   Offer offer = BufferDescription(state, buffers->call(), terms, header).offer();
   offer.holdings.host_buffers = std::move(buffers);
   return offer;
@@ -237,8 +244,7 @@ Offer offer_through_host(const CallState& state, Call call, const OfferTerms& te
 Offer offer_host_buffers(CallState& state, const OfferTerms& terms, Header header) {
   state.residency.borrow_context();
   cuda::Context* const context = state.residency.context();
-  if (context == nullptr || context->is_time_sliced())
-    throw NeedsFallback(Fallback::k_mixed, "");
+  if (context == nullptr || context->is_time_sliced()) throw NeedsFallback(Fallback::k_mixed, "");
   // This rank could not know at its start that the call involves a GPU.
   const cuda::IdleChecksAllowed allowed(state.call.blocking());
   context->resources().kernels.try_to_load();
@@ -246,7 +252,8 @@ Offer offer_host_buffers(CallState& state, const OfferTerms& terms, Header heade
 
   header.presence = Presence::kDevice;
   header.has_host_buffers = true;
-  return offer_through_host(state, state.call.on_host ? state.previous.describe_in_full() : state.call, terms, header);
+  return offer_through_host(
+      state, state.call.on_host ? state.previous.describe_in_full() : state.call, terms, header);
 }
 
 }  // namespace
@@ -257,7 +264,8 @@ Offer make_offer(CallState& state, const OfferTerms& terms) {
   header.presence = state.residency.presence();
   header.remembers_device = terms.remembers_device;
   header.error = state.error;
-  const bool with_host = terms.with_host && parameters.mixed_on_kernels && !state.residency.uniform();
+  const bool with_host =
+      terms.with_host && parameters.mixed_on_kernels && !state.residency.uniform();
   if ((!state.on_device() && !with_host) || state.error != ErrorKind::kNone)
     return {serialise(header), {}, {}};
   try {

@@ -39,7 +39,8 @@ class Survey {
   Arrangement gpus;
   plan::CallShape shape;
   bool through_scratch = false;
-  // Of the other ranks with device buffers, how many use the same real GPU as this one, and another.
+  // Of the other ranks with device buffers, how many use the same real GPU as this one, and
+  // another.
   int others_here = 0;
   int others_elsewhere = 0;
   // For the back ends to fill in.

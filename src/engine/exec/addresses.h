@@ -49,8 +49,9 @@ struct Binding {
     Binding binding(known);
     binding.mappings.reserve(known->mappings.size());
     for (const cuda::Mapping::weak_type& mapping : known->mappings) {
-      if (!binding.mappings.emplace_back(mapping.lock())) return std::nullopt;
-      binding.mappings.back()->touch();
+      const cuda::Mapping& held = binding.mappings.emplace_back(mapping.lock());
+      if (!held || !held->is_intact()) return std::nullopt;
+      held->touch();
     }
     return binding;
   }

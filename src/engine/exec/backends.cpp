@@ -13,7 +13,8 @@ namespace {
 
 // `build` makes the plan, and returns its algorithm.
 template <class Build>
-Binding<BoundPlan> plan_for(const Backend* backend, const Situation& situation, const Build& build) {
+Binding<BoundPlan> plan_for(const Backend* backend, const Situation& situation,
+                            const Build& build) {
   return find_or_bind(situation.survey->plans[backend], [&] {
     BoundPlan bound;
     bound.algorithm = build(bound.plan);
@@ -90,14 +91,16 @@ class NetworkBackend final : public Backend {
     CallState& state = situation.state;
     const std::string& breakdown = state.communicator.cluster->breakdown;
     if (!breakdown.empty()) throw NeedsFallback(Fallback::k_network, breakdown);
-    auto binding = plan_for(this, situation, [&](plan::Plan& plan) { return build(situation, plan); });
+    auto binding =
+        plan_for(this, situation, [&](plan::Plan& plan) { return build(situation, plan); });
     const Path path{binding.bound->algorithm};
     const std::vector<int>& peers = binding.bound->peers;
     if (auto connection = Connection::to_strangers(state, peers))
       return {path, nullptr, std::move(connection)};
     auto transfers =
         peers.empty() ? nullptr : std::make_unique<Transfers>(state, binding.bound->plan, peers);
-    return {path, std::make_unique<PlanExecutor>(situation, std::move(binding), std::move(transfers))};
+    return {path,
+            std::make_unique<PlanExecutor>(situation, std::move(binding), std::move(transfers))};
   }
 
  private:
@@ -136,8 +139,9 @@ class NetworkBackend final : public Backend {
 
 // Never destroyed, as MPI_Finalize may run from an exit handler.
 const Backends& standard_backends() {
-  static const Backend* const list[] = {new ScriptBackend, new NodeBackend, new NetworkBackend(false),
-                                        new NetworkBackend(true), new StagingBackend};
+  static const Backend* const list[] = {new ScriptBackend, new NodeBackend,
+                                        new NetworkBackend(false), new NetworkBackend(true),
+                                        new StagingBackend};
   static const Backends backends{Residency::of, make_offer, {list, std::size(list)}};
   return backends;
 }

@@ -12,7 +12,8 @@ namespace rondo::engine {
 class PlanExecutor final : public Executor {
  public:
   // `transfers` is null if the plan has none.
-  PlanExecutor(const Situation& situation, Binding<BoundPlan> binding, std::unique_ptr<Transfers> transfers);
+  PlanExecutor(const Situation& situation, Binding<BoundPlan> binding,
+               std::unique_ptr<Transfers> transfers);
 
   void start() override;
   bool advance(Caller caller) override;

@@ -48,7 +48,7 @@ KnownScripts work_out_scripts(const Survey& survey, const plan::Preferences& pre
   if (!takes_several_steps(survey, preferences)) return {};
   const plan::Topology ranks = plan::each_rank_apart(survey.gpus.topology, survey.shape.size());
   if (!kernels_may_wait(survey, ranks)) return {};
-  const plan::CallShape call = plan::without_scratch(survey.shape);
+  const plan::CallShape call = plan::for_scripts(survey.shape);
   const plan::Selection selection = plan::select(call, ranks, preferences);
   if (selection.fallback != Fallback::kNone) return {};
   const std::optional<plan::Room> room = room_in(survey);
@@ -76,7 +76,8 @@ Backend::Interest ScriptBackend::interest(const Situation& situation) const {
   } else {
     check_cache_hit("a script", [&] {
       const KnownScripts fresh = afresh();
-      return fresh.interest == survey.scripts->interest && fresh.algorithm == survey.scripts->algorithm;
+      return fresh.interest == survey.scripts->interest &&
+             fresh.algorithm == survey.scripts->algorithm;
     });
   }
   return survey.scripts->interest;
@@ -87,7 +88,7 @@ Proposal ScriptBackend::propose(const Situation& situation) const {
   KnownScripts& known = *situation.survey->scripts;
   auto binding = find_or_bind(known.bound, [&] {
     return bind_script(known.scripts, *situation.survey, state.slot->team().rank(),
-                state.residency.context());
+                       state.residency.context());
   });
   return {{known.algorithm, Fallback::kNone, true, true},
           std::make_unique<ScriptExecutor>(state, std::move(binding))};

@@ -46,7 +46,8 @@ kernels::Padding padding_of(Element element) {
 }
 
 uint8_t plain_nan_bytes_of(Reduction reduction) {
-  if (!parameters.reproducible || (reduction.op != Operator::kSum && reduction.op != Operator::kProd))
+  if (!parameters.reproducible ||
+      (reduction.op != Operator::kSum && reduction.op != Operator::kProd))
     return 0;
   switch (reduction.element) {
     case Element::kHalf:
@@ -87,7 +88,8 @@ class ScriptWriter {
  private:
   const ScriptRoom& room_of(int rank) const { return survey_.descriptor(rank).header().room; }
 
-  // `record` must have no padding with stray bits, which would keep a launch from being known again.
+  // `record` must have no padding with stray bits, which would keep a launch from being known
+  // again.
   template <class Record>
   void add(const Record& record) {
     std::memcpy(&bound_.argument[end_], &record, sizeof(record));
@@ -120,7 +122,8 @@ class ScriptWriter {
     std::vector<ScriptOperand> operands;
     for (const plan::Script::Move& move : step.moves) {
       write_move(move, ++counts.moves, operands);
-      while (uint64_t{kernels::kRowBytes} << counts.row_shift < move.range.bytes()) ++counts.row_shift;
+      while (uint64_t{kernels::kRowBytes} << counts.row_shift < move.range.bytes())
+        ++counts.row_shift;
     }
     for (const ScriptOperand& operand : operands) {
       add(operand);
@@ -142,7 +145,8 @@ class ScriptWriter {
   }
 
   // Adds its operands to those of the step. `number` counts the step's moves from 1.
-  void write_move(const plan::Script::Move& move, uint8_t number, std::vector<ScriptOperand>& operands) {
+  void write_move(const plan::Script::Move& move, uint8_t number,
+                  std::vector<ScriptOperand>& operands) {
     const uint64_t bytes = move.range.bytes();
     kernels::ScriptMove record{};
     record.reach = move.block_bytes - move.range.begin;
@@ -163,9 +167,9 @@ class ScriptWriter {
     }
     add(record);
     const uint64_t last_window = move.block_bytes % scripts_.window_bytes;
-    const uint64_t in_all_windows =
-        move.block_bytes / scripts_.window_bytes * bytes +
-        std::clamp(last_window, move.range.begin, move.range.end) - move.range.begin;
+    const uint64_t in_all_windows = move.block_bytes / scripts_.window_bytes * bytes +
+                                    std::clamp(last_window, move.range.begin, move.range.end) -
+                                    move.range.begin;
     bound_.bytes_moved += in_all_windows * (move.sources.size() + move.destinations.size());
   }
 
@@ -175,8 +179,12 @@ class ScriptWriter {
     const uint64_t first =
         scripts_.packets ? addresses_.of(slot.rank, room.flags) + ScriptRoom::flag_bytes(ranks_)
                          : addresses_.of(slot.rank, room.positions) + ScriptRoom::kPositionBytes;
-    return {first + scale * slot.offset, static_cast<uint32_t>(scale * scripts_[slot.rank].slot_bytes),
-            scripts_.packets ? Access::kPackets : Access::kSlot, 0, 0, 0};
+    return {first + scale * slot.offset,
+            static_cast<uint32_t>(scale * scripts_[slot.rank].slot_bytes),
+            scripts_.packets ? Access::kPackets : Access::kSlot,
+            0,
+            0,
+            0};
   }
 
   ScriptOperand buffer_at(const plan::Operand& operand, const plan::Script::Move& move) {
@@ -185,7 +193,11 @@ class ScriptWriter {
     const uint64_t origin = addresses_.of_block(operand, move.block_bytes - operand.offset, layout);
     if (layout) {
       const uint32_t word_bytes = alignment_of(origin | layout->alignment | move.block_bytes);
-      return {operand.offset, stride, Access::kAny, 0, place_of_layout(operand, {origin, 0, *layout}),
+      return {operand.offset,
+              stride,
+              Access::kAny,
+              0,
+              place_of_layout(operand, {origin, 0, *layout}),
               static_cast<uint8_t>(word_bytes)};
     }
     const uint32_t alignment = padding_ == kernels::Padding::kNone ? alignment_of(origin) : 1;
@@ -199,7 +211,8 @@ class ScriptWriter {
   uint8_t place_of_layout(const plan::Operand& operand, const kernels::Cursor& cursor) {
     std::vector<std::byte>& argument = bound_.argument;
     const auto [known, is_new] =
-        layouts_.try_emplace({operand.space, operand.block}, static_cast<uint8_t>(argument.size() / kernels::kPackBytes));
+        layouts_.try_emplace({operand.space, operand.block},
+                             static_cast<uint8_t>(argument.size() / kernels::kPackBytes));
     const auto* const bytes = reinterpret_cast<const std::byte*>(&cursor);
     if (is_new) argument.insert(argument.end(), bytes, bytes + sizeof(cursor));
     return known->second;
@@ -228,7 +241,7 @@ bool fit_their_kernels(const plan::Scripts& scripts, const Survey& survey) {
 }
 
 Binding<BoundScript> bind_script(const plan::Scripts& scripts, const Survey& survey, int rank,
-                          cuda::Context* context) {
+                                 cuda::Context* context) {
   auto bound = std::make_shared<BoundScript>();
   if (scripts[rank].steps.empty()) return {bound, {}};
   Addresses addresses(survey, rank, *context);

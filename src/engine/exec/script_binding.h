@@ -16,7 +16,9 @@ struct BoundScript {
   std::vector<cuda::Mapping::weak_type> mappings;
 
   static bool is_worth_caching() { return true; }
-  bool operator==(const BoundScript& other) const { return argument == other.argument && kernel == other.kernel; }
+  bool operator==(const BoundScript& other) const {
+    return argument == other.argument && kernel == other.kernel;
+  }
 };
 
 // Whether the argument of every rank's kernel would be small enough.
@@ -24,6 +26,6 @@ bool fit_their_kernels(const plan::Scripts& scripts, const Survey& survey);
 
 // `rank` is this one's in the team. Throws NeedsFallback or Error.
 Binding<BoundScript> bind_script(const plan::Scripts& scripts, const Survey& survey, int rank,
-                          cuda::Context* context);
+                                 cuda::Context* context);
 
 }  // namespace rondo::engine

@@ -24,7 +24,7 @@ class ScriptExecutor final : public Executor {
 
   CallState& state_;
   Binding<BoundScript> binding_;
-  cuda::Resources* resources_;  // null if the rank has nothing to move
+  cuda::Resources* resources_;                        // null if the rank has nothing to move
   std::optional<cuda::ScriptLauncher::Queue> queue_;  // while its kernel runs
   bool has_launched_ = false;
   bool has_finished_ = false;

@@ -22,7 +22,9 @@ bool is_managed_on_host(const Block& block, const Call& call, const Residency& r
 }  // namespace
 
 bool has_managed_data_on_host(const Call& call, const Residency& residency) {
-  const auto is_there = [&](const Block& block) { return is_managed_on_host(block, call, residency); };
+  const auto is_there = [&](const Block& block) {
+    return is_managed_on_host(block, call, residency);
+  };
   return residency.has_managed_memory() && residency.context()->shares_managed_memory() &&
          (std::any_of(call.inputs.begin(), call.inputs.end(), is_there) ||
           std::any_of(call.outputs.begin(), call.outputs.end(), is_there));
@@ -42,10 +44,12 @@ HostBuffers::Bounced HostBuffers::redirect(std::vector<Block>& blocks, const Res
   for (Block& block : blocks) {
     if (block.bytes == 0) continue;
     if (residency.uniform(block.side)) {
-      if (!context.shares_managed_memory() || !is_managed_on_host(block, call_, residency)) continue;
+      if (!context.shares_managed_memory() || !is_managed_on_host(block, call_, residency))
+        continue;
     } else if (residency.touches_device(block.side)) {
       throw NeedsFallback(Fallback::k_mixed, "");
-    } else if (const auto pinned = block.type ? std::nullopt : cuda::pinned_address(block.address, block.bytes)) {
+    } else if (const auto pinned =
+                   block.type ? std::nullopt : cuda::pinned_address(block.address, block.bytes)) {
       block.address = *pinned;
       continue;
     }

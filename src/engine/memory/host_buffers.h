@@ -1,6 +1,6 @@
-// Brings a rank's host buffers within reach of its kernels, for a call in which others are on a GPU.
-// Pinned memory is used where it is. Any other is copied through a bounce buffer, and packed on the
-// way: over PCIe, a kernel is slow at small pieces.
+// Brings a rank's host buffers within reach of its kernels, for a call in which others are on a
+// GPU. Pinned memory is used where it is. Any other is copied through a bounce buffer, and packed
+// on the way: over PCIe, a kernel is slow at small pieces.
 //
 // Small managed buffers whose pages are on the host are copied likewise. A kernel would pull those
 // pages over to the GPU, and the program back again, which takes far longer than the call.

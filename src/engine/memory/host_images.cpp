@@ -112,7 +112,8 @@ cuda::Ticket HostImages::start_fetch() {
     total += block.bytes;
   }
   // A copy to the host need not wait until a shared GPU switches to this process.
-  if (total == 0 || total > kMostFetchedBytes || residency_.context()->may_be_time_sliced()) return 0;
+  if (total == 0 || total > kMostFetchedBytes || residency_.context()->may_be_time_sliced())
+    return 0;
   cuda::Resources& resources = residency_.context()->resources();
   if (!resources.kernels.loaded()) return 0;
 

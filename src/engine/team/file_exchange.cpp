@@ -37,7 +37,8 @@ FileExchange::FileExchange(Slot& slot, std::shared_ptr<const Survey> survey, cud
 bool FileExchange::advance() {
   const Team& team = slot_.team();
   const uint64_t address = mailbox_ && !lacking_.empty() ? mailbox_->address() : 0;
-  const Span<const std::byte> message(reinterpret_cast<const std::byte*>(&address), sizeof(address));
+  const Span<const std::byte> message(reinterpret_cast<const std::byte*>(&address),
+                                      sizeof(address));
   if ((!slot_.is_posted() && !slot_.try_post(message, false)) || !slot_.all_posted()) return false;
   if (!deliveries_) write_letters();
   if (slot_.status(team.rank()) == 0 && send_letters()) slot_.post_status(1);
@@ -63,7 +64,8 @@ void FileExchange::write_letters() {
   for (int rank = 0; rank < team.size(); ++rank) {
     uint64_t address = 0;
     std::memcpy(&address, slot_.message(rank), sizeof(address));
-    for (size_t letter = 0; rank != team.rank() && address != 0 && letter < letters_.size(); ++letter)
+    for (size_t letter = 0; rank != team.rank() && address != 0 && letter < letters_.size();
+         ++letter)
       deliveries_->push_back({address, letter});
   }
 }
@@ -85,7 +87,8 @@ void FileExchange::read_letters() {
   while (const std::optional<net::Letter> letter = mailbox_->receive()) {
     for (const cuda::Region* region : lacking_) {
       if (!cuda::is_for(*letter, *region)) continue;
-      try_or_explain([&] { mappings_.push_back(context_->resources().mappings.open(*region, &*letter)); });
+      try_or_explain(
+          [&] { mappings_.push_back(context_->resources().mappings.open(*region, &*letter)); });
     }
   }
 }

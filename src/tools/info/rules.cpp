@@ -27,6 +27,10 @@ const char* needs_of(Algorithm algorithm) {
 void print_rules(std::ostream& out) {
   out << "Rules inside a node; the first that applies wins\n";
   std::vector<Row> rows = {{"collective", "up to", "algorithm", "needs"}};
+  for (const plan::Rule& rule : plan::situational_rules()) {
+    rows.push_back({name_of(rule.family), bytes_text(rule.up_to_by_script) + " / (ranks - 1)",
+                    name_of(rule.algorithm), "every link, and kernels that meet on the GPU"});
+  }
   for (const plan::Rule& rule : plan::built_in_rules()) {
     if (uses_network(rule.algorithm)) continue;
     rows.push_back({name_of(rule.family), limit_text(rule.up_to), name_of(rule.algorithm),

@@ -50,7 +50,8 @@ TEST_F(DeviceSync, PacketsCarryEveryBitPattern) {
   const Allocation memory(bytes, Memory::kAsync);
   const Meter meter;
   for (int root = 0; root < world_size(); ++root) {
-    upload(memory.data(), world_rank() == root ? words : std::vector<std::uint32_t>(words.size(), 7));
+    upload(memory.data(),
+           world_rank() == root ? words : std::vector<std::uint32_t>(words.size(), 7));
     must(MPI_Bcast(memory.data(), bytes, MPI_BYTE, root, everyone_.handle()));
     EXPECT_EQ(download<std::uint32_t>(memory.data(), words.size()), words);
   }

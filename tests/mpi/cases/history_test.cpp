@@ -20,8 +20,14 @@
 namespace rondo::test {
 namespace {
 
-constexpr std::array kDeviceMemories{Memory::kDevice,  Memory::kExact,   Memory::kAsync,
-                                     Memory::kVirtual, Memory::kManaged, Memory::kManagedOnHost, Memory::kExportableVirtual, Memory::kExportablePool};
+constexpr std::array kDeviceMemories{Memory::kDevice,
+                                     Memory::kExact,
+                                     Memory::kAsync,
+                                     Memory::kVirtual,
+                                     Memory::kManaged,
+                                     Memory::kManagedOnHost,
+                                     Memory::kExportableVirtual,
+                                     Memory::kExportablePool};
 constexpr std::array kHostMemories{Memory::kHost, Memory::kPinned};
 
 template <class Values, class Value>

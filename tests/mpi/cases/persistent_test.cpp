@@ -43,7 +43,8 @@ TEST(Persistent, RanksInitialiseOneAfterAnother) {
       trial->next_round();
     }
   }
-  // Whether the mixed one is staged depends on where the ranks are, and on their kernels being loaded.
+  // Whether the mixed one is staged depends on where the ranks are, and on their kernels being
+  // loaded.
   const bool is_staged = on_any_rank(meter["calls_staged"] != 0);
   EXPECT_TRUE(is_staged || !mixed_calls_are_staged());
   expect_count(meter, "calls_kernel", is_staged ? 3 : 6);

@@ -87,9 +87,10 @@ void draw_shapes(Random& random, Call& call) {
 
 void draw_residency(Random& random, Call& call) {
   const std::vector<Memory> device{Memory::kDevice};
-  const std::vector<Memory> any_device{Memory::kDevice,       Memory::kDevice,  Memory::kExact,
-                                       Memory::kAsync,        Memory::kVirtual, Memory::kManaged,
-                                       Memory::kManagedOnHost, Memory::kExportableVirtual, Memory::kExportablePool};
+  const std::vector<Memory> any_device{
+      Memory::kDevice,        Memory::kDevice,  Memory::kExact,         Memory::kAsync,
+      Memory::kVirtual,       Memory::kManaged, Memory::kManagedOnHost, Memory::kExportableVirtual,
+      Memory::kExportablePool};
   const std::vector<Memory> mixed{Memory::kDevice, Memory::kAsync, Memory::kHost, Memory::kPinned};
   const std::vector<Memory> host{Memory::kHost, Memory::kPinned};
   const std::vector<Memory> memories =

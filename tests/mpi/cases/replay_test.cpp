@@ -36,8 +36,9 @@ TEST(Replay, RepeatedCallsTakeNewDataEachTime) {
     for (int round = 0; round < kRepeats; ++round) run_next_round(trial);
     expect_kernel_calls(meter, kRepeats);
     expect_count(meter, "bytes_moved", kRepeats * plain["bytes_moved"]);
-    expect_count(meter, "launches", kRepeats * (plain["launches"] - plain["launches_resumed"]) +
-                                        meter["launches_resumed"]);
+    expect_count(
+        meter, "launches",
+        kRepeats * (plain["launches"] - plain["launches_resumed"]) + meter["launches_resumed"]);
     EXPECT_TRUE(any_rank_replayed(meter)) << trial.description();
   }
 }

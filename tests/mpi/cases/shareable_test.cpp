@@ -29,7 +29,8 @@ TEST(Exportable, IsMappedFromItsSecondCallInEveryCollective) {
   int turn = 0;
   for (Call call : all_calls()) {
     if (call.in_place) continue;
-    call.choices = {all_in(kExportable[turn % 2]), {{kExportable[turn / 2 % 2]}, {Memory::kDevice}}};
+    call.choices = {all_in(kExportable[turn % 2]),
+                    {{kExportable[turn / 2 % 2]}, {Memory::kDevice}}};
     if (++turn % 3 == 0 && !call.collective->reduces()) use_derived_shapes(call, turn);
     const Communicator& communicator = suitable(*call.collective, plain, graph);
     check(call, communicator);
@@ -43,7 +44,8 @@ TEST(Exportable, AChunkIsRemappedOnOneRankBetweenCalls) {
   VirtualRange send(kBytes, true);
   VirtualRange receive(kBytes, true);
   for (int round = 0; round < 4; ++round) {
-    EXPECT_EQ(sum_twice(communicator, {send.seam() - kKiB, receive.seam() - kKiB, kBytes}, 2 * round), 1);
+    EXPECT_EQ(
+        sum_twice(communicator, {send.seam() - kKiB, receive.seam() - kKiB, kBytes}, 2 * round), 1);
     if (world_rank() == world_size() - 1) (round % 2 == 0 ? send : receive).replace_second_chunk();
   }
 }

@@ -36,7 +36,8 @@ bool strikes(const char* function) {
 
 // Nothing can be done about a resource that will not go, so these fail only after their work.
 bool releases(std::string_view function) {
-  for (const char* word : {"Free", "Destroy", "Unload", "Close", "Unregister", "Pop", "unmap", "Unmap", "MemRelease"}) {
+  for (const char* word : {"Free", "Destroy", "Unload", "Close", "Unregister", "Pop", "unmap",
+                           "Unmap", "MemRelease"}) {
     if (function.find(word) != std::string_view::npos) return true;
   }
   return false;

@@ -110,7 +110,8 @@ void* allocate_from_exportable_pool(std::size_t bytes) {
 }
 
 void destroy_exportable_pools() {
-  for (const auto& [gpu, pool] : std::exchange(exportable_pools(), {})) DRIVER(cuMemPoolDestroy, pool);
+  for (const auto& [gpu, pool] : std::exchange(exportable_pools(), {}))
+    DRIVER(cuMemPoolDestroy, pool);
 }
 
 VirtualRange::VirtualRange(std::size_t bytes, bool exportable) {

@@ -85,10 +85,10 @@ bool open_mpi_gets_wrong(const Call& call, const Group& group, bool involves_a_g
   if (parameter("reproducible") == "1" && call.collective->reduces() && !is_user_defined(call.op)) {
     return false;
   }
-  return (compares_with_the_wrong_sign(call) && !involves_a_gpu) || botches_exchange_in_place(call) ||
-         chooses_algorithms_apart(call) || swaps_neighbors(call, group) ||
-         scales_displacements(call, group) || assumes_one_type(call, group) ||
-         mishandles_long_double(call) || ignores_lower_bound(call);
+  return (compares_with_the_wrong_sign(call) && !involves_a_gpu) ||
+         botches_exchange_in_place(call) || chooses_algorithms_apart(call) ||
+         swaps_neighbors(call, group) || scales_displacements(call, group) ||
+         assumes_one_type(call, group) || mishandles_long_double(call) || ignores_lower_bound(call);
 }
 
 }  // namespace rondo::test

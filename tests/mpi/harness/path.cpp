@@ -183,8 +183,8 @@ Meeting meeting_for(const Call& call, const Residency& all, bool crosses_nodes) 
     return Meeting::kOnTheHost;
   if (all.has_shifted_gpus) return Meeting::kEither;
   const bool may_shift = call.collective->name == "Reduce_scatter" && call.in_place;
-  const bool is_sure = !may_shift && !is_partial(*call.collective) &&
-                       variable("SIMCUDA_PEERS").empty();
+  const bool is_sure =
+      !may_shift && !is_partial(*call.collective) && variable("SIMCUDA_PEERS").empty();
   return std::min(meeting_in_this_job(), is_sure ? Meeting::kOnTheGpu : Meeting::kEither);
 }
 
@@ -195,8 +195,9 @@ Path path_of_mixed(const Call& call, const Circumstances& now) {
   if (now.crosses_nodes || mixed_calls_are_staged()) {
     return now.all.ranks_with_data > 1 || now.crosses_nodes ? Path::kStaged : Path::kKernelOrStaged;
   }
-  const bool is_sure = sharing_in_this_job() == Meeting::kOnTheGpu && call.form == Form::kBlocking &&
-                       now.all.ranks_with_data > 1 && !now.may_stage_unasked;
+  const bool is_sure = sharing_in_this_job() == Meeting::kOnTheGpu &&
+                       call.form == Form::kBlocking && now.all.ranks_with_data > 1 &&
+                       !now.may_stage_unasked;
   return is_sure ? Path::kKernel : Path::kKernelOrStaged;
 }
 
@@ -249,8 +250,10 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
   promise.path = path_for(call, group, now);
   promise.has_host_data = now.all.host;
   promise.lacks_device_data = !now.all.device || moves_nothing(call, group);
-  promise.algorithms = promise.crosses_nodes ? possible_network_algorithms(call)
-                                             : possible_algorithms(call, now.all.gpus_with_host_ranks.size(), call.in_place);
+  promise.algorithms =
+      promise.crosses_nodes
+          ? possible_network_algorithms(call)
+          : possible_algorithms(call, now.all.gpus_with_host_ranks.size(), call.in_place);
   promise.algorithms_on_the_gpu = possible_algorithms(call, 2, false);
   if (now.all.host || now.all.idle_on_host) promise.reasons.emplace_back("mixed");
   if (now.all.host && call.form != Form::kBlocking) promise.reasons.emplace_back("busy");
@@ -262,7 +265,8 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
       ((now.all.unreachable && !is_partial(collective)) || overwrites_its_input(call));
   const std::string forced = parameter("algorithm");
   const bool has_many_steps = call.collective->name == "Allreduce" && now.all.gpus.size() > 1 &&
-                              (forced == "ring" || forced == "tree") && parameter("reproducible") != "1";
+                              (forced == "ring" || forced == "tree") &&
+                              parameter("reproducible") != "1";
   const bool must_meet = promise.needs_scratch || now.all.host || has_many_steps;
   promise.meeting = std::min(meeting_for(call, now.all, promise.crosses_nodes),
                              must_meet ? Meeting::kOnTheGpu : Meeting::kEither);
@@ -273,7 +277,8 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
   const bool stays_in_rondo = !has_islands && !now.must_stage && !promise.lacks_device_data &&
                               !now.all.host && !now.all.idle_on_host && !now.may_stage_unasked;
   promise.open_mpi_gets_it_wrong =
-      (host_only() || !stays_in_rondo) && open_mpi_gets_wrong(call, group, !promise.lacks_device_data && !host_only());
+      (host_only() || !stays_in_rondo) &&
+      open_mpi_gets_wrong(call, group, !promise.lacks_device_data && !host_only());
   return promise;
 }
 

@@ -35,9 +35,9 @@ struct Promise {
   bool needs_scratch = false;
   bool crosses_nodes = false;
   Meeting meeting = Meeting::kOnTheHost;
-  std::vector<std::string> algorithms;  // one of these counters moves on the kernel path
+  std::vector<std::string> algorithms;             // one of these counters moves on the kernel path
   std::vector<std::string> algorithms_on_the_gpu;  // or of these, if the kernels meet there
-  std::vector<std::string> reasons;     // one of these on the staged path; if empty, any
+  std::vector<std::string> reasons;                // one of these on the staged path; if empty, any
 
   // The call may reach Open MPI's own code, and hits a known fault there. The same on all ranks.
   bool open_mpi_gets_it_wrong = false;

@@ -19,8 +19,10 @@ std::vector<Call> calls_in_every_form(bool with_topology) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Placement& placement) {
-  constexpr std::array kNames{"host",  "pinned",  "device",  "exact",
-                              "async", "virtual", "managed", "managed on host", "exportable virtual", "exportable pool"};
+  constexpr std::array kNames{"host",           "pinned",          "device",
+                              "exact",          "async",           "virtual",
+                              "managed",        "managed on host", "exportable virtual",
+                              "exportable pool"};
   return out << kNames.at(static_cast<std::size_t>(placement.memory)) << "+"
              << placement.misalignment << " " << placement.shape->name
              << (placement.from_bottom ? " from MPI_BOTTOM" : "");

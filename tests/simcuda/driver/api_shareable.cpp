@@ -85,15 +85,16 @@ CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, vo
   return entry(__func__, [&](Driver& driver) {
     Received received = receive(shareable, type);
     out(handle) = simcuda::unique_id();
-    driver.chunks[*handle] = std::make_shared<simcuda::Chunk>(
-        simcuda::Chunk{driver.healthy_context()->device, received.gpu,
-                       static_cast<size_t>(received.status.st_size), nullptr, std::move(received.file)});
+    driver.chunks[*handle] = std::make_shared<simcuda::Chunk>(simcuda::Chunk{
+        driver.healthy_context()->device, received.gpu,
+        static_cast<size_t>(received.status.st_size), nullptr, std::move(received.file)});
   });
 }
 
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   return entry(__func__, [&](Driver& driver) {
-    require(properties != nullptr && properties->handleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+    require(properties != nullptr &&
+                properties->handleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
             CUDA_ERROR_NOT_SUPPORTED);
     simcuda::Pool made{driver.gpu_of(properties->location.id), File::anonymous(1)};
     made.open_to.set(static_cast<size_t>(properties->location.id));
@@ -107,7 +108,7 @@ CUresult cuMemPoolDestroy(CUmemoryPool pool) {
   return entry(__func__, [&](Driver& driver) {
     for (const auto& [address, region] : driver.memory.regions())
       require(region->pool != pool || !pool_of(driver, pool).imported);
-    require(driver.pools.erase(pool) == 1);
+    if (--pool_of(driver, pool).references == 0) driver.pools.erase(pool);
   });
 }
 
@@ -137,7 +138,8 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPoo
 }
 
 CUresult cuMemPoolExportToShareableHandle(void* shareable, CUmemoryPool handle,
-                                          CUmemAllocationHandleType type, unsigned long long flags) {
+                                          CUmemAllocationHandleType type,
+                                          unsigned long long flags) {
   return entry(__func__, [&](Driver& driver) {
     const simcuda::Pool& pool = pool_of(driver, handle);
     require(flags == 0 && !pool.imported);
@@ -145,14 +147,18 @@ CUresult cuMemPoolExportToShareableHandle(void* shareable, CUmemoryPool handle,
   });
 }
 
-// A pool that is imported again gives the same handle.
+// A pool that is imported again gives the same handle, and must be destroyed as often.
 CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool* pool, void* shareable,
-                                            CUmemAllocationHandleType type, unsigned long long flags) {
+                                            CUmemAllocationHandleType type,
+                                            unsigned long long flags) {
   return entry(__func__, [&](Driver& driver) {
     require(flags == 0);
     Received received = receive(shareable, type);
-    for (const auto& [handle, known] : driver.pools) {
-      if (name_of(known.file).inode == received.status.st_ino) return void(out(pool) = handle);
+    for (auto& [handle, known] : driver.pools) {
+      if (name_of(known.file).inode != received.status.st_ino) continue;
+      ++known.references;
+      out(pool) = handle;
+      return;
     }
     out(pool) = simcuda::pointer_to<CUmemoryPool>(simcuda::unique_id());
     driver.pools.emplace(*pool, simcuda::Pool{received.gpu, std::move(received.file), true});

@@ -82,9 +82,9 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes,
     simcuda::File file = simcuda::File::anonymous(bytes);
     simcuda::scribble(map_file(file, bytes).get(), bytes);
     *handle = simcuda::unique_id();
-    driver.chunks[*handle] = std::make_shared<simcuda::Chunk>(
-        simcuda::Chunk{device, driver.gpu_of(device), bytes, std::move(charge), std::move(file),
- properties->requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR});
+    driver.chunks[*handle] = std::make_shared<simcuda::Chunk>(simcuda::Chunk{
+        device, driver.gpu_of(device), bytes, std::move(charge), std::move(file),
+        properties->requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR});
   });
 }
 
@@ -130,7 +130,8 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
       for (size_t i = 0; i < count; ++i) {
         const CUdevice device = device_at(driver, grants[i].location);
         const int gpu = driver.gpu_of(device);
-        require(gpu == part->chunk->gpu || driver.settings.peers[gpu][part->chunk->gpu], CUDA_ERROR_INVALID_DEVICE);
+        require(gpu == part->chunk->gpu || driver.settings.peers[gpu][part->chunk->gpu],
+                CUDA_ERROR_INVALID_DEVICE);
         part->open_to.set(static_cast<size_t>(device),
                           grants[i].flags != CU_MEM_ACCESS_FLAGS_PROT_NONE);
       }

@@ -36,9 +36,10 @@ struct Chunk {
 // From cuMemPoolCreate, or imported. Only exportable pools are simulated.
 struct Pool {
   int gpu;
-  File file;        // It stands for the pool between processes.
+  File file;  // It stands for the pool between processes.
   bool imported = false;
   std::bitset<kMaxGpus> open_to = {};
+  unsigned references = 1;
 };
 
 // From cuMemAddressReserve. One alias for the whole range lets an access span chunks.
