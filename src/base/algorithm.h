@@ -13,13 +13,16 @@ namespace rondo {
   X(Chain, chain) X(Pairwise, pairwise) X(Aggregated, aggregated) X(Ordered, ordered)
 // clang-format on
 #define RONDO_ALGORITHMS(X) \
-  RONDO_ALLREDUCE_ALGORITHMS(X) X(Direct, direct) RONDO_NETWORK_ALGORITHMS(X)
+  RONDO_ALLREDUCE_ALGORITHMS(X) X(Direct, direct) RONDO_NETWORK_ALGORITHMS(X) X(Nccl, nccl)
 
 #define RONDO_ENUMERATOR(enumerator, name) k##enumerator,
 enum class Algorithm : uint8_t { kAuto, RONDO_ALGORITHMS(RONDO_ENUMERATOR) kEnd };
 #undef RONDO_ENUMERATOR
 
-constexpr bool uses_network(Algorithm algorithm) { return algorithm > Algorithm::kDirect; }
+// Whether it is one of Rondo's own between nodes. NCCL serves both inside and between them.
+constexpr bool uses_network(Algorithm algorithm) {
+  return algorithm > Algorithm::kDirect && algorithm != Algorithm::kNccl;
+}
 
 inline const char* name_of(Algorithm algorithm) {
 #define RONDO_NAME(enumerator, name) #name,

@@ -58,7 +58,11 @@ bool Rule::fits(const Demand& demand) const {
   if (up_to_by_script != 0 &&
       (!demand.by_script || demand.bytes * (demand.ranks - 1) > up_to_by_script))
     return false;
-  return family == demand.family && uses_network(algorithm) == demand.over_network &&
+  const bool is_nccl = algorithm == Algorithm::kNccl;
+  if (is_nccl ? !demand.with_nccl : uses_network(algorithm) != demand.over_network) return false;
+  // Inside a node, the rules for "others" cover all but Allreduce.
+  const bool is_other = !demand.over_network && demand.family != Family::kAllreduce;
+  return (family == demand.family || (family == Family::kOther && is_other)) &&
          demand.bytes >= from && within(demand.bytes, up_to) &&
          within(demand.bytes / demand.nodes, up_to_per_node) && equals(demand.ranks, ranks) &&
          equals(demand.gpus, gpus) && equals(demand.nodes, nodes);
@@ -69,6 +73,7 @@ Span<const Rule> built_in_rules() { return {kBuiltIn, std::size(kBuiltIn)}; }
 Span<const Rule> situational_rules() { return {kSituational, std::size(kSituational)}; }
 
 bool serves(Algorithm algorithm, Family family) {
+  if (algorithm == Algorithm::kNccl) return family != Family::kScan;
   return algorithm != Algorithm::kAuto &&
          std::any_of(std::begin(kBuiltIn), std::end(kBuiltIn), [&](const Rule& rule) {
            return rule.family == family && rule.algorithm == algorithm;

@@ -11,13 +11,14 @@ namespace rondo::plan {
 
 // What a rule may ask about a call; the same on every rank.
 struct Demand {
-  Family family;  // inside a node, only kAllreduce and kOther
+  Family family;
   bool over_network;
   uint64_t bytes;
   uint64_t ranks;
   uint64_t gpus;  // only inside a node
   uint64_t nodes;
   bool by_script = false;
+  bool with_nccl = false;  // otherwise rules that name it are passed over
 };
 
 // A number that is 0 sets no condition.
@@ -54,20 +55,28 @@ struct Selection {
   Algorithm algorithm = Algorithm::kAuto;
   uint64_t chunk_size = 0;
   Fallback fallback = Fallback::kNone;  // why no rule applies
+  bool is_preferred = false;            // by the user, and not by a built-in rule
 };
 
 // `applies` is asked about algorithms in the order of preference. With none, the result is kAuto.
 template <class Applies>
 Selection choose(const Demand& demand, const Preferences& preferences, const Applies& applies) {
-  const Rule forced{demand.family, preferences.forced};
-  const size_t forced_count = serves(forced.algorithm, forced.family) ? 1 : 0;
-  for (const Span<const Rule> rules : {Span<const Rule>(&forced, forced_count), preferences.tuned,
-                                       situational_rules(), built_in_rules()}) {
+  const auto first_of = [&](Span<const Rule> rules) -> const Rule* {
     for (const Rule& rule : rules) {
-      if (!rule.fits(demand) || !applies(rule.algorithm)) continue;
-      return {rule.algorithm,
-              preferences.chunk_size != 0 ? preferences.chunk_size : rule.chunk_size};
+      if (rule.fits(demand) && applies(rule.algorithm)) return &rule;
     }
+    return nullptr;
+  };
+  const Rule forced{demand.family, preferences.forced};
+  const Rule* rule = serves(forced.algorithm, forced.family) ? first_of({&forced, 1}) : nullptr;
+  if (rule == nullptr) rule = first_of(preferences.tuned);
+  const bool is_preferred = rule != nullptr;
+  if (rule == nullptr) rule = first_of(situational_rules());
+  if (rule == nullptr) rule = first_of(built_in_rules());
+  if (rule != nullptr) {
+    return {rule->algorithm,
+            preferences.chunk_size != 0 ? preferences.chunk_size : rule->chunk_size,
+            Fallback::kNone, is_preferred};
   }
   return {};
 }
