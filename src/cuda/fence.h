@@ -15,14 +15,22 @@ class Fence {
   Fence(Context& context, CUstream stream) : context_(context), stream_(stream) {
     const Scope scope(context);
     try {
-      const bool stands_in = stream == CU_STREAM_LEGACY && !parameters.wait_blocking_streams;
       end_ = context.streams().take_event();
       RONDO_CUDA(cuEventRecord, end_.get(),
-                 stands_in ? context.streams().get(Stream::kAfterLegacy) : stream);
+                 has_stand_in() ? context.streams().get(Stream::kAfterLegacy) : stream);
     } catch (const std::runtime_error&) {
       wait();
     }
-    if (end_) query();
+  }
+  Fence(const Fence&) = delete;
+  Fence& operator=(const Fence&) = delete;
+  ~Fence() {
+    if (end_) context_.streams().give_back(std::move(end_));
+  }
+
+  // Whether work on Stream::kAfterLegacy comes behind this fence by itself.
+  bool has_stand_in() const {
+    return stream_ == CU_STREAM_LEGACY && !parameters.wait_blocking_streams;
   }
 
   bool passed() {

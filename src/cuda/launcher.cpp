@@ -32,10 +32,10 @@ uint32_t tiles_each(const Batch& batch) {
 
 }  // namespace
 
-Launcher::Launcher(Context& context, const KernelModule& kernels)
+Launcher::Launcher(Context& context, const KernelModule& kernels, Stream stream)
     : context_(context),
       kernels_(kernels),
-      stream_(context.streams().get(Stream::kIndependent)),
+      stream_(context.streams().get(stream)),
       replays_(context) {
   void* host_word = nullptr;
   RONDO_CUDA_OR_FALL_BACK(memory, cuMemAllocHost, &host_word, sizeof(Ticket));
@@ -48,9 +48,20 @@ Launcher::Launcher(Context& context, const KernelModule& kernels)
   zero(context, counter, sizeof(kernels::TicketCounter));
 }
 
+Launcher& Launcher::behind_legacy() {
+  if (twin_) return *twin_;
+  const Scope scope(context_);
+  twin_ = std::make_unique<Launcher>(context_, kernels_, Stream::kAfterLegacy);
+  return *twin_;
+}
+
 bool Launcher::settle() {
+  if (twin_ && !twin_->settle()) return false;
+  if (last_ticket_ == settled_ticket_) return true;
   if (__atomic_load_n(flag(), __ATOMIC_ACQUIRE) < last_ticket_) return false;
-  return driver().cuStreamSynchronize(stream_) == CUDA_SUCCESS;
+  if (driver().cuStreamSynchronize(stream_) != CUDA_SUCCESS) return false;
+  settled_ticket_ = last_ticket_;
+  return true;
 }
 
 void Launcher::combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses,

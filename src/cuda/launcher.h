@@ -20,7 +20,10 @@ enum class Recurs : uint8_t { kMaybe, kInAPipeline };
 class Launcher {
  public:
   // Jobs need the kernels to be loaded. Throws NeedsFallback.
-  Launcher(Context& context, const KernelModule& kernels);
+  Launcher(Context& context, const KernelModule& kernels, Stream stream = Stream::kIndependent);
+
+  // Its twin on Stream::kAfterLegacy. Throws NeedsFallback.
+  Launcher& behind_legacy();
 
   // Keeps the grids of the next submit() to so many thread blocks.
   void limit_grid(uint32_t blocks) { most_blocks_ = blocks; }
@@ -65,7 +68,9 @@ class Launcher {
   Owned<CUdeviceptr> counter_;
   Owned<void*> flag_;
   HealthCheck health_;
+  std::unique_ptr<Launcher> twin_;
   Ticket last_ticket_ = 0;
+  Ticket settled_ticket_ = 0;
 
   // Since the last submit().
   Recurs recurs_ = Recurs::kMaybe;

@@ -10,6 +10,7 @@ void ScriptLauncher::prepare() {
   if (counters_) return;
   const Scope scope(context_);
   queues_[0].stream = context_.streams().get(Stream::kIndependent);
+  queues_[kQueues - 1].stream = context_.streams().get(Stream::kAfterLegacy);
   if (!outcomes_) {
     void* words = nullptr;
     RONDO_CUDA_OR_FALL_BACK(memory, cuMemAllocHost, &words, kQueues * sizeof(Outcome));
@@ -35,10 +36,11 @@ bool ScriptLauncher::has_stream(State& state) {
 }
 
 std::optional<ScriptLauncher::Queue> ScriptLauncher::launch(Kernel kernel, kernels::Script& script,
-                                                            size_t used_bytes) {
+                                                            size_t used_bytes, Stream kind) {
   const Scope scope(context_);
   for (Queue queue = 0; queue < kQueues; ++queue) {
     State& state = queues_[queue];
+    if ((queue == kQueues - 1) != (kind == Stream::kAfterLegacy)) continue;
     if (state.is_taken || !has_stream(state)) continue;
     *word_of(queue) = Outcome::kRunning;
     script.outcome = reinterpret_cast<uint64_t>(word_of(queue));

@@ -21,7 +21,8 @@ class ScriptLauncher {
   void prepare();
 
   // Nothing while all queues are taken, which is never for long. Throws Error.
-  std::optional<Queue> launch(Kernel kernel, kernels::Script& script, size_t used_bytes);
+  std::optional<Queue> launch(Kernel kernel, kernels::Script& script, size_t used_bytes,
+                              Stream kind);
   // Any outcome but kRunning frees the queue. Throws Error if the kernel has faulted.
   kernels::Outcome outcome(Queue queue);
   // Waits for the kernel, which does not wait long for its peers, and frees the queue.
@@ -31,11 +32,12 @@ class ScriptLauncher {
   bool settle();
 
  private:
-  static constexpr size_t kQueues = 4;
+  // The last is on Stream::kAfterLegacy.
+  static constexpr size_t kQueues = 5;
 
   struct State {
     CUstream stream = nullptr;
-    Owned<CUstream> own_stream;  // the first queue uses that of all other launches
+    Owned<CUstream> own_stream;  // the first and the last queue use those of other launches
     bool is_taken = false;
     bool is_settled = true;
   };

@@ -50,6 +50,9 @@ class Streams {
   }
   void give_back(Owned<CUevent> event) { spare_events_.push_back(std::move(event)); }
 
+  // A hint for the next blocking call: the last one launched on kAfterLegacy.
+  bool launched_behind = false;
+
  private:
   Context& context_;
   std::array<Owned<CUstream>, static_cast<size_t>(Stream::kEnd)> streams_;

@@ -22,6 +22,11 @@ uint32_t blocks_beside_the_program(const Survey& survey, int rank, const cuda::C
   return std::max(share / (survey.gpus.topology.launches(rank) ? launchers : 1), 1U);
 }
 
+bool launches_for_all(const Survey& survey, const BoundPlan& bound) {
+  return bound.algorithm == Algorithm::kFused && !survey.through_scratch &&
+         !bound.plan.moves.empty();
+}
+
 }  // namespace
 
 PlanExecutor::PlanExecutor(const Situation& situation, Binding<BoundPlan> binding,
@@ -30,7 +35,9 @@ PlanExecutor::PlanExecutor(const Situation& situation, Binding<BoundPlan> bindin
       binding_(std::move(binding)),
       plan_(binding_.bound->plan),
       transfers_(std::move(transfers)),
+      behind_(state_, launches_for_all(*situation.survey, *binding_.bound)),
       launcher_(plan_.moves.empty() ? nullptr : &state_.residency.context()->resources().launcher) {
+  if (behind_) launcher_ = &launcher_->behind_legacy();
   if (launcher_ == nullptr || state_.call.blocking()) return;
   most_blocks_ = blocks_beside_the_program(*situation.survey, state_.slot->team().rank(),
                                            *state_.residency.context());

@@ -35,6 +35,7 @@ class PlanExecutor final : public Executor {
   Binding<BoundPlan> binding_;
   const plan::Plan& plan_;
   std::unique_ptr<Transfers> transfers_;
+  LaunchingBehind behind_;
   cuda::Launcher* launcher_;  // null if the plan has no move
   uint32_t most_blocks_ = UINT32_MAX;
   Run run_;

@@ -5,7 +5,9 @@
 namespace rondo::engine {
 namespace {
 
-constexpr plan::Tick kLaunched = 1;
+constexpr plan::Tick kHasCome = 1;
+// A larger call gains little by launching behind, and would keep more of the peers' GPUs waiting.
+constexpr uint64_t kMostBytesBehind = uint64_t{16} << 20;
 
 }  // namespace
 
@@ -13,10 +15,11 @@ ScriptExecutor::ScriptExecutor(CallState& state, Binding<BoundScript> binding)
     : state_(state),
       binding_(std::move(binding)),
       resources_(binding_.bound->argument.empty() ? nullptr
-                                                  : &state.residency.context()->resources()) {}
+                                                  : &state.residency.context()->resources()),
+      behind_(state, resources_ != nullptr && state.call.largest_buffer() <= kMostBytesBehind) {}
 
 void ScriptExecutor::start() {
-  has_launched_ = false;
+  has_launched_ = has_come_ = false;
   has_finished_ = resources_ == nullptr;
   if (has_finished_) return state_.slot->raise(plan::kFinished);
   if (resources_->flags.is_spoilt())
@@ -32,14 +35,20 @@ bool ScriptExecutor::advance(Caller /*caller*/) {
 void ScriptExecutor::drive_kernel() {
   if (queue_) {
     const kernels::Outcome outcome = resources_->scripts.outcome(*queue_);
-    if (outcome == kernels::Outcome::kRunning) return;
+    if (outcome == kernels::Outcome::kRunning) {
+      constexpr unsigned kPollsPerQuestion = 1024;
+      if (!has_come_ && ++polls_ % kPollsPerQuestion == 0 && state_.stream_has_finished())
+        say_it_has_come();
+      return;
+    }
     queue_.reset();
     has_finished_ = outcome == kernels::Outcome::kDone;
     if (has_finished_) return state_.slot->raise(plan::kFinished);
+    say_it_has_come();
   }
   // A kernel that has paused stays off the GPU until all its peers have come. This is also where
   // the failure of one is noticed.
-  if (!has_launched_ || all_have_reached(kLaunched)) launch();
+  if (!has_launched_ || all_have_reached(kHasCome)) launch();
 }
 
 void ScriptExecutor::launch() {
@@ -47,10 +56,17 @@ void ScriptExecutor::launch() {
   kernels::Script script;
   std::memcpy(&script, bound.argument.data(), bound.argument.size());
   script.resumes = has_launched_;
-  queue_ = resources_->scripts.launch(bound.kernel, script, bound.argument.size());
+  queue_ = resources_->scripts.launch(
+      bound.kernel, script, bound.argument.size(),
+      behind_ && !has_launched_ ? cuda::Stream::kAfterLegacy : cuda::Stream::kIndependent);
   if (!queue_ || std::exchange(has_launched_, true)) return;
-  state_.slot->raise(kLaunched);
+  if (!behind_) say_it_has_come();
   counters.bytes_moved.add(bound.bytes_moved);
+}
+
+void ScriptExecutor::say_it_has_come() {
+  has_come_ = true;
+  state_.slot->raise(kHasCome);
 }
 
 // It looks at every rank, so that one which is late does not hide another's failure.
