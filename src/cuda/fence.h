@@ -12,16 +12,7 @@ namespace rondo::cuda {
 // that fails too.
 class Fence {
  public:
-  Fence(Context& context, CUstream stream) : context_(context), stream_(stream) {
-    const Scope scope(context);
-    try {
-      end_ = context.streams().take_event();
-      RONDO_CUDA(cuEventRecord, end_.get(),
-                 has_stand_in() ? context.streams().get(Stream::kAfterLegacy) : stream);
-    } catch (const std::runtime_error&) {
-      wait();
-    }
-  }
+  Fence(Context& context, CUstream stream) : context_(context), stream_(stream) {}
   Fence(const Fence&) = delete;
   Fence& operator=(const Fence&) = delete;
   ~Fence() {
@@ -33,7 +24,20 @@ class Fence {
     return stream_ == CU_STREAM_LEGACY && !parameters.wait_blocking_streams;
   }
 
+  // The first call of either sets the mark.
+  void set() {
+    if (std::exchange(is_set_, true)) return;
+    const Scope scope(context_);
+    try {
+      end_ = context_.streams().take_event();
+      RONDO_CUDA(cuEventRecord, end_.get(),
+                 has_stand_in() ? context_.streams().get(Stream::kAfterLegacy) : stream_);
+    } catch (const std::runtime_error&) {
+      wait();
+    }
+  }
   bool passed() {
+    set();
     if (!end_) return true;
     const Scope scope(context_);
     query();
@@ -54,6 +58,7 @@ class Fence {
 
   Context& context_;
   CUstream stream_;
+  bool is_set_ = false;
   Owned<CUevent> end_;
 };
 

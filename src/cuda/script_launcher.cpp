@@ -11,10 +11,10 @@ void ScriptLauncher::prepare() {
   const Scope scope(context_);
   queues_[0].stream = context_.streams().get(Stream::kIndependent);
   queues_[kQueues - 1].stream = context_.streams().get(Stream::kAfterLegacy);
-  if (!outcomes_) {
+  if (!reports_) {
     void* words = nullptr;
-    RONDO_CUDA_OR_FALL_BACK(memory, cuMemAllocHost, &words, kQueues * sizeof(Outcome));
-    outcomes_ = {context_, words, driver().cuMemFreeHost};
+    RONDO_CUDA_OR_FALL_BACK(memory, cuMemAllocHost, &words, kQueues * sizeof(kernels::Report));
+    reports_ = {context_, words, driver().cuMemFreeHost};
   }
   CUdeviceptr address = 0;
   RONDO_CUDA_OR_FALL_BACK(memory, cuMemAlloc, &address, kQueues * sizeof(uint32_t));
@@ -42,8 +42,8 @@ std::optional<ScriptLauncher::Queue> ScriptLauncher::launch(Kernel kernel, kerne
     State& state = queues_[queue];
     if ((queue == kQueues - 1) != (kind == Stream::kAfterLegacy)) continue;
     if (state.is_taken || !has_stream(state)) continue;
-    *word_of(queue) = Outcome::kRunning;
-    script.outcome = reinterpret_cast<uint64_t>(word_of(queue));
+    report_of(queue) = {Outcome::kRunning, 0};
+    script.report = reinterpret_cast<uint64_t>(&report_of(queue));
     script.finished_blocks = counters_.get() + queue * sizeof(uint32_t);
     replays_.launch({kernels_.function(kernel),
                      script.blocks,
@@ -61,7 +61,7 @@ std::optional<ScriptLauncher::Queue> ScriptLauncher::launch(Kernel kernel, kerne
 // Acquire: what the kernel wrote before its outcome is read or announced after this.
 Outcome ScriptLauncher::read_outcome(Queue queue) const {
   Outcome outcome = Outcome::kRunning;
-  __atomic_load(word_of(queue), &outcome, __ATOMIC_ACQUIRE);
+  __atomic_load(&report_of(queue).outcome, &outcome, __ATOMIC_ACQUIRE);
   return outcome;
 }
 

@@ -25,6 +25,10 @@ class ScriptLauncher {
                               Stream kind);
   // Any outcome but kRunning frees the queue. Throws Error if the kernel has faulted.
   kernels::Outcome outcome(Queue queue);
+  // False while the kernel is queued behind other work.
+  bool has_started(Queue queue) const {
+    return __atomic_load_n(&report_of(queue).has_started, __ATOMIC_RELAXED) != 0;
+  }
   // Waits for the kernel, which does not wait long for its peers, and frees the queue.
   void abandon(Queue queue);
 
@@ -43,8 +47,8 @@ class ScriptLauncher {
   };
 
   bool has_stream(State& state);
-  kernels::Outcome* word_of(Queue queue) const {
-    return static_cast<kernels::Outcome*>(outcomes_.get()) + queue;
+  kernels::Report& report_of(Queue queue) const {
+    return static_cast<kernels::Report*>(reports_.get())[queue];
   }
   kernels::Outcome read_outcome(Queue queue) const;
 
@@ -52,7 +56,7 @@ class ScriptLauncher {
   const KernelModule& kernels_;
   std::array<State, kQueues> queues_;
   Replays replays_;
-  Owned<void*> outcomes_;
+  Owned<void*> reports_;
   Owned<CUdeviceptr> counters_;
   HealthCheck health_;
 };

@@ -39,7 +39,10 @@ struct CallState {
 
   void mark_stream() {
     try {
-      if (on_device()) fence.emplace(*residency.context(), call.stream);
+      if (!on_device()) return;
+      fence.emplace(*residency.context(), call.stream);
+      // While a blocking call runs, its thread queues nothing, so the mark can wait for its need.
+      if (!call.blocking()) fence->set();
     } catch (const std::exception& trouble) {
       note(trouble);
     }

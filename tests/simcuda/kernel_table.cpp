@@ -146,13 +146,14 @@ void run_script(const void* parameter, unsigned blocks, unsigned /*threads*/) {
   const auto& script = *static_cast<const Script*>(parameter);
   Sharing unused;
   sharing = &unused;
+  auto* const report = static_cast<Report*>(resolve(script.report, sizeof(Report)));
+  __atomic_store_n(&report->has_started, 1, __ATOMIC_RELAXED);
   Outcome outcome = Outcome::kDone;
   for (unsigned block = blocks; block-- > 0;) {
     if (!Block(script, block).run()) outcome = Outcome::kPaused;
   }
   sharing = nullptr;
-  __atomic_store(static_cast<Outcome*>(resolve(script.outcome, sizeof(Outcome))), &outcome,
-                 __ATOMIC_RELEASE);
+  __atomic_store(&report->outcome, &outcome, __ATOMIC_RELEASE);
 }
 
 // The kernel of rondo-bench has no result, only a duration. One thread stands for each block.

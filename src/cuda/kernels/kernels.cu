@@ -120,6 +120,12 @@ __device__ __forceinline__ void fence_in_system() {
   asm volatile("fence.acq_rel.sys;" ::: "memory");
 }
 
+// By the last warp, which has the least to do.
+__device__ __forceinline__ void announce_start(const Script& script) {
+  if (blockIdx.x == 0 && threadIdx.x == blockDim.x - 1)
+    reinterpret_cast<volatile Report*>(script.report)->has_started = 1;
+}
+
 // The low half of the counter counts the blocks that have ended, the high half those that paused.
 __device__ __forceinline__ void announce(const Script& script, bool paused) {
   __syncthreads();
@@ -133,7 +139,8 @@ __device__ __forceinline__ void announce(const Script& script, bool paused) {
     *counter = 0;
   }
   fence_in_system();
-  *reinterpret_cast<volatile Outcome*>(script.outcome) = paused ? Outcome::kPaused : Outcome::kDone;
+  reinterpret_cast<volatile Report*>(script.report)->outcome =
+      paused ? Outcome::kPaused : Outcome::kDone;
 }
 
 __device__ __forceinline__ void announce(const Completion& completion) {
@@ -192,6 +199,7 @@ RONDO_KERNEL(4) rondo_reshape(const __grid_constant__ ReshapeBatch batch) {
   extern "C" __global__ __launch_bounds__(kScriptThreads, kScriptBlocksPerMultiprocessor) void \
       rondo_script_##sync##_##data(const __grid_constant__ Script script) {                    \
     if ((script.records[threadIdx.x / kWarpThreads * 8] | script.blocks) == 0) return;         \
+    announce_start(script);                                                                    \
     announce(script, !BlockWith##sync<Gpu, Data::k##data>(script, blockIdx.x).run());          \
   }
 RONDO_SCRIPT_KERNELS(RONDO_DEFINE_SCRIPT)

@@ -22,6 +22,12 @@ constexpr Position kEndOfScript = UINT64_MAX;
 // What the last thread block to end tells the host.
 enum class Outcome : uint32_t { kRunning, kDone, kPaused };
 
+// In host memory.
+struct Report {
+  Outcome outcome;
+  uint32_t has_started;
+};
+
 // The records of a script follow each other: for each step its moves, their operands, its waits and
 // its signals. A last step has only the waits for each peer's last signal. The layouts come last.
 struct ScriptStep {
@@ -78,7 +84,7 @@ struct Script {
   static constexpr unsigned kMostBytes = 4096;
 
   uint64_t finished_blocks;  // a counter in device memory, which is 0 between launches
-  uint64_t outcome;          // in host memory
+  uint64_t report;
   uint64_t flags;
   uint64_t positions;  // one for each thread block
   uint32_t windows;

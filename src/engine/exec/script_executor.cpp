@@ -35,16 +35,15 @@ bool ScriptExecutor::advance(Caller /*caller*/) {
 void ScriptExecutor::drive_kernel() {
   if (queue_) {
     const kernels::Outcome outcome = resources_->scripts.outcome(*queue_);
-    if (outcome == kernels::Outcome::kRunning) {
-      constexpr unsigned kPollsPerQuestion = 1024;
-      if (!has_come_ && ++polls_ % kPollsPerQuestion == 0 && state_.stream_has_finished())
-        say_it_has_come();
-      return;
+    const bool is_running = outcome == kernels::Outcome::kRunning;
+    if (!has_come_ && (!is_running || resources_->scripts.has_started(*queue_))) {
+      has_come_ = true;
+      state_.slot->raise(kHasCome);
     }
+    if (is_running) return;
     queue_.reset();
     has_finished_ = outcome == kernels::Outcome::kDone;
     if (has_finished_) return state_.slot->raise(plan::kFinished);
-    say_it_has_come();
   }
   // A kernel that has paused stays off the GPU until all its peers have come. This is also where
   // the failure of one is noticed.
@@ -60,13 +59,7 @@ void ScriptExecutor::launch() {
       bound.kernel, script, bound.argument.size(),
       behind_ && !has_launched_ ? cuda::Stream::kAfterLegacy : cuda::Stream::kIndependent);
   if (!queue_ || std::exchange(has_launched_, true)) return;
-  if (!behind_) say_it_has_come();
   counters.bytes_moved.add(bound.bytes_moved);
-}
-
-void ScriptExecutor::say_it_has_come() {
-  has_come_ = true;
-  state_.slot->raise(kHasCome);
 }
 
 // It looks at every rank, so that one which is late does not hide another's failure.

@@ -20,7 +20,6 @@ class ScriptExecutor final : public Executor {
  private:
   void drive_kernel();
   void launch();
-  void say_it_has_come();
   bool all_have_reached(plan::Tick tick) const;
 
   CallState& state_;
@@ -28,9 +27,8 @@ class ScriptExecutor final : public Executor {
   cuda::Resources* resources_;                        // null if the rank has nothing to move
   std::optional<cuda::ScriptLauncher::Queue> queue_;  // while its kernel runs
   LaunchingBehind behind_;
-  unsigned polls_ = 0;
   bool has_launched_ = false;
-  bool has_come_ = false;  // its kernel has been free to run, and the peers know
+  bool has_come_ = false;  // the peers know that its kernel has started
   bool has_finished_ = false;
 };
 
