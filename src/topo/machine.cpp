@@ -3,9 +3,12 @@
 #include <hwloc.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <numeric>
+#include <tuple>
+
+#include "topo/sysfs.h"
 
 namespace rondo::topo {
 namespace {
@@ -101,69 +104,78 @@ Location locate(hwloc_obj_t device) {
   return location;
 }
 
-// hwloc passes on the kernel's state of each port. Where it does not, port 1 is taken to be up.
-std::vector<Nic> ports_of(hwloc_obj_t nic) {
-  constexpr const char* kActive = "4";
-  std::vector<Nic> ports;
-  for (int port = 1;; ++port) {
-    const std::string number = std::to_string(port);
-    const char* state = hwloc_obj_get_info_by_name(nic, ("Port" + number + "State").c_str());
-    if (state == nullptr && port > 1) return ports;
-    const bool up = state == nullptr || strcmp(state, kActive) == 0;
-    ports.push_back({nic->name + (":" + number), up, locate(nic->parent)});
-  }
+SysfsDevice in_sysfs(hwloc_obj_t object, const std::string& sysfs) {
+  // A bridge's attributes begin with those of its upstream side.
+  const auto& pci = object->attr->pcidev;
+  char bus_id[32];
+  snprintf(bus_id, sizeof bus_id, "%04x:%02x:%02x.%x", static_cast<unsigned>(pci.domain), pci.bus,
+           pci.dev, pci.func);
+  return {sysfs, bus_id};
 }
 
-struct Port {
-  Nic nic;
-  hwloc_obj_t object;
-  int gpus = 0;  // that have chosen it
-};
+double pcie_rate(hwloc_obj_t device, const std::string& sysfs) {
+  hwloc_obj_t above = device->parent;
+  const bool has_bridge =
+      above->type == HWLOC_OBJ_BRIDGE && above->attr->bridge.upstream_type == HWLOC_OBJ_BRIDGE_PCI;
+  const double rate =
+      in_sysfs(device, sysfs).pcie_rate(in_sysfs(has_bridge ? above : device, sysfs));
+  return rate != 0 ? rate : device->attr->pcidev.linkspeed;
+}
+
+// Empty if hwloc does not have it.
+std::string port_info(hwloc_obj_t nic, int port, const char* name) {
+  const char* value =
+      hwloc_obj_get_info_by_name(nic, ("Port" + std::to_string(port) + name).c_str());
+  return value != nullptr ? value : "";
+}
+
+// A topology file has no link layer, but only InfiniBand gives a port a LID.
+Fabric fabric_of(hwloc_obj_t nic, int port, const SysfsDevice& card) {
+  std::string layer = card.link_layer(nic->name, port);
+  const std::string lid = port_info(nic, port, "LID");
+  if (layer.empty() && !lid.empty()) layer = lid == "0x0" ? "Ethernet" : "InfiniBand";
+  if (layer == "Ethernet") return {LinkLayer::kEthernet, ""};
+  if (layer != "InfiniBand") return {};
+  return {LinkLayer::kInfiniBand,
+          port_info(nic, port, "GID0").substr(0, strlen("fe80:0000:0000:0000"))};
+}
+
+// hwloc passes on the kernel's state of each port. Where it does not, port 1 is taken to be up.
+std::vector<Nic> ports_of(hwloc_obj_t nic, const std::string& sysfs) {
+  constexpr const char* kActive = "4";
+  const SysfsDevice card = in_sysfs(nic->parent, sysfs);
+  const double card_rate = pcie_rate(nic->parent, sysfs);
+  std::vector<Nic> ports;
+  for (int port = 1;; ++port) {
+    const std::string state = port_info(nic, port, "State");
+    if (state.empty() && port > 1) return ports;
+    double rate = card.port_rate(nic->name, port);
+    if (rate == 0 || (card_rate != 0 && card_rate < rate)) rate = card_rate;
+    ports.push_back({nic->name + (":" + std::to_string(port)), state.empty() || state == kActive,
+                     locate(nic->parent), fabric_of(nic, port, card), rate});
+  }
+}
 
 bool is_below(hwloc_obj_t object, hwloc_obj_t ancestor) {
   while (object != nullptr && object != ancestor) object = object->parent;
   return object != nullptr;
 }
 
-// The ports in the smallest subtree around the GPU that has any.
-std::vector<Port*> nearest_ports(hwloc_obj_t gpu, std::vector<Port>& ports) {
-  std::vector<Port*> nearest;
+// The fit ports in the smallest subtree around the GPU that has any. Each port has its object.
+std::vector<size_t> nearest_ports(hwloc_obj_t gpu, const std::vector<Nic>& ports,
+                                  const std::vector<hwloc_obj_t>& objects) {
+  std::vector<size_t> nearest;
   for (hwloc_obj_t above = gpu; above != nullptr && nearest.empty(); above = above->parent) {
-    for (Port& port : ports) {
-      if (is_below(port.object, above)) nearest.push_back(&port);
+    for (size_t port = 0; port < ports.size(); ++port) {
+      if (ports[port].fitness == Nic::Fitness::kFit && is_below(objects[port], above))
+        nearest.push_back(port);
     }
   }
   return nearest;
 }
 
-// Two GPUs' sets of nearest ports are nested or disjoint, so the load is as even as it can be if
-// those with the least choice go first and each takes the idlest port. Among equally idle ports the
-// idlest card wins, since the ports of a card share its PCIe link.
-std::vector<std::string> choose_ports(const std::vector<hwloc_obj_t>& gpus,
-                                      std::vector<Port> ports) {
-  std::vector<std::string> chosen(gpus.size());
-  if (ports.empty()) return chosen;
-  std::vector<std::vector<Port*>> choices;
-  for (hwloc_obj_t gpu : gpus) choices.push_back(nearest_ports(gpu, ports));
-  std::vector<size_t> turns(gpus.size());
-  std::iota(turns.begin(), turns.end(), 0);
-  std::stable_sort(turns.begin(), turns.end(),
-                   [&](size_t a, size_t b) { return choices[a].size() < choices[b].size(); });
-
-  const auto load_of = [&](const Port* port) {
-    int on_card = 0;
-    for (const Port& other : ports) {
-      if (other.nic.location.address == port->nic.location.address) on_card += other.gpus;
-    }
-    return std::pair(port->gpus, on_card);
-  };
-  for (const size_t gpu : turns) {
-    Port* idlest = *std::min_element(choices[gpu].begin(), choices[gpu].end(),
-                                     [&](Port* a, Port* b) { return load_of(a) < load_of(b); });
-    ++idlest->gpus;
-    chosen[gpu] = idlest->nic.name;
-  }
-  return chosen;
+bool has_port(const std::vector<size_t>& ports, size_t port) {
+  return std::count(ports.begin(), ports.end(), port) != 0;
 }
 
 }  // namespace
@@ -176,18 +188,62 @@ const Machine& Machine::here() {
   return *machine;
 }
 
-Machine::Machine(const std::string& xml_file) : topology_(load(xml_file), hwloc_topology_destroy) {
+Machine::Machine(const std::string& xml_file, std::string sysfs)
+    : topology_(load(xml_file), hwloc_topology_destroy) {
   if (!loaded()) return;
-  std::vector<Port> usable;
+  if (sysfs.empty() && hwloc_topology_is_thissystem(topology_.get()) != 0) sysfs = "/sys";
+  std::vector<hwloc_obj_t> objects;
   for (hwloc_obj_t object : find_all(topology_.get(), is_nic)) {
-    for (const Nic& nic : ports_of(object)) {
-      nics_.push_back(nic);
-      if (nic.up) usable.push_back({nic, object});
-    }
+    for (const Nic& nic : ports_of(object, sysfs)) nics_.push_back(nic);
+    objects.resize(nics_.size(), object);
   }
-  const std::vector<hwloc_obj_t> gpus = find_all(topology_.get(), is_gpu);
-  const std::vector<std::string> chosen = choose_ports(gpus, std::move(usable));
-  for (size_t gpu = 0; gpu < gpus.size(); ++gpu) gpus_.push_back({locate(gpus[gpu]), chosen[gpu]});
+  judge_fitness(nics_);
+  for (hwloc_obj_t gpu : find_all(topology_.get(), is_gpu)) {
+    gpus_.push_back({locate(gpu), pcie_rate(gpu, sysfs), nearest_ports(gpu, nics_, objects)});
+  }
+  choose_ports();
+  share_out_spare_ports();
+}
+
+int Machine::users_of(size_t port) const {
+  return static_cast<int>(std::count_if(
+      gpus_.begin(), gpus_.end(), [&](const Gpu& gpu) { return has_port(gpu.chosen, port); }));
+}
+
+// Two GPUs' sets of nearest ports are nested or disjoint, so the load is as even as it can be if
+// those with the least choice go first and each takes the port on which it gets the most. Among
+// equals the idlest card wins, since the ports of a card share its PCIe link.
+void Machine::choose_ports() {
+  std::vector<Gpu*> turns;
+  for (Gpu& gpu : gpus_) {
+    if (!gpu.nearest.empty()) turns.push_back(&gpu);
+  }
+  std::stable_sort(turns.begin(), turns.end(), [](const Gpu* a, const Gpu* b) {
+    return a->nearest.size() < b->nearest.size();
+  });
+  const auto load_of = [&](size_t port) {
+    int on_card = 0;
+    for (size_t other = 0; other < nics_.size(); ++other) {
+      if (nics_[other].location.address == nics_[port].location.address) on_card += users_of(other);
+    }
+    return std::tuple(-nics_[port].rate / (users_of(port) + 1), users_of(port), on_card);
+  };
+  for (Gpu* gpu : turns) {
+    gpu->chosen = {*std::min_element(gpu->nearest.begin(), gpu->nearest.end(),
+                                     [&](size_t a, size_t b) { return load_of(a) < load_of(b); })};
+  }
+}
+
+void Machine::share_out_spare_ports() {
+  for (size_t port = 0; port < nics_.size(); ++port) {
+    if (users_of(port) != 0) continue;
+    Gpu* neediest = nullptr;
+    for (Gpu& gpu : gpus_) {
+      if (!has_port(gpu.nearest, port)) continue;
+      if (neediest == nullptr || gpu.chosen.size() < neediest->chosen.size()) neediest = &gpu;
+    }
+    if (neediest != nullptr) neediest->chosen.push_back(port);
+  }
 }
 
 const Machine::Gpu* Machine::find(PciAddress gpu) const {
@@ -203,9 +259,33 @@ uint64_t Machine::position_of(PciAddress gpu) const {
   return known != nullptr ? static_cast<uint64_t>(known - gpus_.data()) : kUnknown + gpu.packed();
 }
 
-std::string Machine::nic_for(PciAddress gpu) const {
+std::vector<Nic> Machine::ports_for(PciAddress gpu, bool is_only_rank) const {
   const Gpu* known = find(gpu);
-  return known != nullptr ? known->nic : "";
+  std::vector<Nic> ports;
+  if (known == nullptr) return ports;
+  for (const size_t port : is_only_rank ? known->nearest : known->chosen)
+    ports.push_back(nics_[port]);
+  return ports;
+}
+
+std::string Machine::nic_for(PciAddress gpu) const {
+  const std::vector<Nic> ports = ports_for(gpu);
+  return ports.empty() ? "" : ports.front().name;
+}
+
+bool Machine::has_direct_path(PciAddress gpu, const std::string& port, bool gpu_is_coherent) const {
+  const Gpu* known = find(gpu);
+  const auto nic =
+      std::find_if(nics_.begin(), nics_.end(), [&](const Nic& each) { return each.name == port; });
+  if (known == nullptr || nic == nics_.end()) return false;
+  const Location& here = known->location;
+  return (here.pcie_switch && here.pcie_switch == nic->location.pcie_switch) ||
+         (gpu_is_coherent && here.numa_node == nic->location.numa_node);
+}
+
+double Machine::pcie_rate_of(PciAddress gpu) const {
+  const Gpu* known = find(gpu);
+  return known != nullptr ? known->pcie_rate : 0;
 }
 
 Location Machine::location_of(PciAddress gpu) const {

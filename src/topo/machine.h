@@ -7,35 +7,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "topo/pci_address.h"
+#include "topo/nic.h"
 
 struct hwloc_topology;
 
 namespace rondo::topo {
 
-struct Location {
-  PciAddress address = {};
-  std::optional<unsigned> numa_node;      // as the operating system numbers them
-  std::optional<PciAddress> pcie_switch;  // the upstream port of the outermost one
-};
-
-// One port of an RDMA NIC.
-struct Nic {
-  std::string name;  // as UCX_NET_DEVICES spells it: "mlx5_0:1"
-  bool up;
-  Location location;
-};
-
 class Machine {
  public:
   // Loaded on first use, from HWLOC_XMLFILE if that is set, and never destroyed.
   static const Machine& here();
-  // With an empty name, the machine that this runs on.
-  explicit Machine(const std::string& xml_file);
+  // With an empty name, the machine that this runs on. `sysfs` stands in for /sys, which is read
+  // only for that machine.
+  explicit Machine(const std::string& xml_file, std::string sysfs = "");
 
   // False if hwloc failed, which leaves a machine with no devices.
   bool loaded() const { return topology_ != nullptr; }
@@ -44,8 +31,18 @@ class Machine {
   // NUMA node or package are adjacent. Unknown GPUs sort last, by address.
   uint64_t position_of(PciAddress gpu) const;
 
-  // The name of the nearest port that is up, or nothing. GPUs spread evenly over equally near ones.
+  // The ports for a rank on this GPU, among the nearest that are fit. GPUs spread over equally near
+  // ones by their rates, and then share out those left over. A node's only rank takes them all.
+  std::vector<Nic> ports_for(PciAddress gpu, bool is_only_rank = false) const;
+  // The name of the first of those, or nothing.
   std::string nic_for(PciAddress gpu) const;
+
+  // Whether a port reaches the GPU's memory at full speed: through a PCIe switch, or through the
+  // CPU that both hang from, if the GPU's link to that is coherent (NVLink-C2C).
+  bool has_direct_path(PciAddress gpu, const std::string& port, bool gpu_is_coherent) const;
+
+  // In GB/s each way; 0 if unknown.
+  double pcie_rate_of(PciAddress gpu) const;
 
   // Asks that these untouched, page-aligned pages be placed on the GPU's NUMA node. Best effort.
   void place_near(PciAddress gpu, void* memory, size_t bytes) const;
@@ -56,9 +53,15 @@ class Machine {
  private:
   struct Gpu {
     Location location;
-    std::string nic;
+    double pcie_rate;
+    // Indices into nics_.
+    std::vector<size_t> nearest;
+    std::vector<size_t> chosen = {};
   };
 
+  void choose_ports();
+  void share_out_spare_ports();
+  int users_of(size_t port) const;
   const Gpu* find(PciAddress gpu) const;
 
   std::unique_ptr<hwloc_topology, void (*)(hwloc_topology*)> topology_;

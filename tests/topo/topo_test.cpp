@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <numeric>
 #include <set>
 
@@ -129,6 +131,107 @@ TEST(Machine, TwoIslands) {
   EXPECT_EQ(nics[7], "mlx5_0:1");
   EXPECT_EQ(std::count(nics.begin(), nics.end(), "mlx5_0:1"), 4);
   EXPECT_EQ(std::count(nics.begin(), nics.end(), "mlx5_1:1"), 4);
+}
+
+// Socket 0 has GPUs 0 and 1, an Ethernet card, a slow InfiniBand one, and a fast one on a subnet of
+// its own. Socket 1 has GPUs 2 and 3 and four fast InfiniBand cards.
+TEST(Machine, PassesOverNearPortsThatAreSlowOrOnAnotherFabric) {
+  using Fitness = Nic::Fitness;
+  const Machine machine = machine_named("mixed_fabrics");
+  std::vector<Fitness> found;
+  for (const Nic& nic : machine.nics()) found.push_back(nic.fitness);
+  EXPECT_EQ(found, (std::vector{Fitness::kOtherFabric, Fitness::kSlow, Fitness::kOtherFabric,
+                                Fitness::kFit, Fitness::kFit, Fitness::kFit, Fitness::kFit}));
+  EXPECT_EQ(nics_on(machine),
+            (Names{"mlx5_3:1", "mlx5_4:1", "mlx5_5:1", "mlx5_6:1", "", "", "", ""}));
+  EXPECT_EQ(machine.ports_for(address_of(0)).at(0).rate, 64);
+  EXPECT_EQ(machine.pcie_rate_of(address_of(1)), 32);
+  EXPECT_EQ(machine.pcie_rate_of(address_of(4)), 0);
+}
+
+TEST(Machine, ANodesOnlyRankTakesAllEquallyNearPorts) {
+  const Machine machine = machine_named("nvswitch");
+  EXPECT_EQ(names_of(machine.ports_for(address_of(2))), "mlx5_2:1");
+  EXPECT_EQ(names_of(machine.ports_for(address_of(2), true)), "mlx5_2:1,mlx5_3:1");
+}
+
+TEST(Machine, DirectPathsStayInsideAPcieSwitchOrACoherentSocket) {
+  const Machine machine = machine_named("two_sockets");
+  EXPECT_TRUE(machine.has_direct_path(address_of(0), "mlx4_0:2", false));
+  EXPECT_FALSE(machine.has_direct_path(address_of(4), "mlx4_0:2", false));
+  EXPECT_FALSE(machine.has_direct_path(address_of(6), "mlx5_0:1", false));
+  EXPECT_TRUE(machine.has_direct_path(address_of(4), "mlx4_0:2", true));
+  EXPECT_FALSE(machine.has_direct_path(address_of(4), "mlx5_1:1", true));
+  EXPECT_FALSE(machine.has_direct_path(address_of(0), "no_such_port", true));
+}
+
+// The machine with mixed fabrics, with files such as Linux writes.
+class WithSysfs : public testing::Test {
+ protected:
+  ~WithSysfs() override { std::filesystem::remove_all(root_); }
+
+  void write(const std::string& device, const std::string& file, const std::string& text) const {
+    const std::filesystem::path path = root_ + "/bus/pci/devices/0000:" + device + "/" + file;
+    std::filesystem::create_directories(path.parent_path());
+    std::ofstream(path) << text << "\n";
+  }
+
+  // One for each of mlx5_0 to mlx5_6.
+  void write_ports(const std::string& file, const Names& texts) const {
+    const Names buses = {"22", "24", "26", "42", "44", "46", "48"};
+    for (size_t nic = 0; nic < buses.size(); ++nic) {
+      write(buses[nic] + ":00.0", "infiniband/mlx5_" + std::to_string(nic) + "/ports/1/" + file,
+            texts.at(nic));
+    }
+  }
+
+  void write_gigabits(const Numbers& rates) const {
+    Names texts;
+    for (const int rate : rates) texts.push_back(std::to_string(rate) + " Gb/sec (4X NDR)");
+    write_ports("rate", texts);
+  }
+
+  Machine machine() const { return Machine(RONDO_MACHINES "mixed_fabrics.xml", root_); }
+
+  const std::string root_ = testing::TempDir() + "sysfs-" + std::to_string(getpid());
+};
+
+TEST_F(WithSysfs, APortsRateIsItsOwnOrItsCardsIfThatIsLower) {
+  write_gigabits({25, 400, 400, 400, 100, 100, 100});
+  const Machine found = machine();
+  EXPECT_EQ(found.nics()[0].rate, 3.125);
+  EXPECT_EQ(found.nics()[1].rate, 16);
+  EXPECT_EQ(found.nics()[3].rate, 50);
+  EXPECT_EQ(nics_on(found),
+            (Names{"mlx5_3:1", "mlx5_3:1", "mlx5_3:1", "mlx5_3:1", "", "", "", ""}));
+}
+
+// Ethernet has 3 + 4 x 50 GB/s, against InfiniBand's 50 on one subnet and 12.5 on the other.
+TEST_F(WithSysfs, TheFabricWithMostBandwidthMayBeEthernet) {
+  write_gigabits({25, 100, 400, 400, 400, 400, 400});
+  write_ports("link_layer", {"Ethernet", "InfiniBand", "InfiniBand", "Ethernet", "Ethernet",
+                             "Ethernet", "Ethernet"});
+  const Machine found = machine();
+  EXPECT_EQ(found.nics()[0].fitness, Nic::Fitness::kSlow);
+  EXPECT_EQ(found.nics()[2].fitness, Nic::Fitness::kOtherFabric);
+  EXPECT_EQ(found.ports_for(address_of(0)).at(0).fabric.link_layer, LinkLayer::kEthernet);
+}
+
+// Socket 0's GPUs now have mlx5_1, which leaves socket 1's four ports to its two GPUs.
+TEST_F(WithSysfs, GpusShareOutThePortsThatAreLeftOver) {
+  write_gigabits({25, 100, 100, 100, 100, 100, 100});
+  const Machine found = machine();
+  const Names ports = for_each_gpu([&](PciAddress gpu) { return names_of(found.ports_for(gpu)); });
+  EXPECT_EQ(ports, (Names{"mlx5_1:1", "mlx5_1:1", "mlx5_3:1,mlx5_5:1", "mlx5_4:1,mlx5_6:1", "", "",
+                          "", ""}));
+}
+
+// hwloc saw GPU 0 idle, at 4 GB/s. It is of PCIe 5 in a slot of PCIe 4, which carries 31.5 GB/s.
+TEST_F(WithSysfs, AGpusRateIsThatOfItsLinkUnderLoad) {
+  write("10:00.0", "max_link_speed", "32.0 GT/s PCIe");
+  write("10:00.0", "current_link_width", "16");
+  write("0f:01.0", "max_link_speed", "16.0 GT/s PCIe");
+  EXPECT_NEAR(machine().pcie_rate_of(address_of(0)), 31.5, 0.05);
 }
 
 TEST(Machine, IsNeutralWithoutInformation) {
