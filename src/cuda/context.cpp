@@ -39,6 +39,7 @@ CUcontext context_on(int ordinal) {
 }  // namespace
 
 std::shared_ptr<Context> Context::of(const Allocation& allocation) {
+  if (auto context = allocation.managed ? current() : nullptr) return context;
   CUcontext handle =
       allocation.context != nullptr ? allocation.context : context_on(allocation.ordinal);
   unsigned long long id = 0;
@@ -58,8 +59,7 @@ std::shared_ptr<Context> Context::of(const Allocation& allocation) {
   return contexts.emplace_back(std::make_shared<Context>(handle, id));
 }
 
-std::shared_ptr<Context> Context::any() {
-  if (!initialised()) return nullptr;
+std::shared_ptr<Context> Context::current() {
   Allocation in_current;
   driver().cuCtxGetCurrent(&in_current.context);
   try {
@@ -67,6 +67,12 @@ std::shared_ptr<Context> Context::any() {
   } catch (const Error&) {
     // The program has reset or destroyed it.
   }
+  return nullptr;
+}
+
+std::shared_ptr<Context> Context::any() {
+  if (!initialised()) return nullptr;
+  if (auto context = current()) return context;
   const auto& contexts = known_contexts();
   const auto found = std::find_if(contexts.begin(), contexts.end(),
                                   [](const auto& each) { return each->alive(); });

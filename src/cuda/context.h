@@ -42,7 +42,8 @@ class IdleChecksAllowed {
 
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  // The context in which `allocation` is used. A reset gives a new one.
+  // The context in which `allocation` is used. A reset gives a new one. Every GPU can use managed
+  // memory, so for that it is the thread's current context, if it has one.
   static std::shared_ptr<Context> of(const Allocation& allocation);
   // For a rank with no device buffer: the thread's current one or, failing that, one that it has
   // used before. Null if there is none.
@@ -106,6 +107,9 @@ class Context : public std::enable_shared_from_this<Context> {
   bool clear_backlog();
 
  private:
+  // Null if the thread has none that lives.
+  static std::shared_ptr<Context> current();
+
   void part_from_peers();
 
   CUcontext handle_;
@@ -126,6 +130,14 @@ class Context : public std::enable_shared_from_this<Context> {
   std::vector<std::function<void()>> backlog_;
   uint64_t backlog_bytes_ = 0;
 };
+
+// Whether the GPU's link to its CPU is coherent, as NVLink-C2C is.
+inline bool is_coherent(CUdevice device) {
+  int value = 0;
+  driver().cuDeviceGetAttribute(
+      &value, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, device);
+  return value != 0;
+}
 
 // For memory that Rondo has just allocated. If that fails, gives it up and throws NeedsFallback.
 Allocation locate_own(Context& context, CUdeviceptr address);

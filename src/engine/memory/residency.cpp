@@ -17,6 +17,8 @@ Residency Residency::of(const Call& call) {
     Residency found(call.on_host ? Presence::kHost : Presence::kEmpty);
     found.look_at(call.inputs);
     found.look_at(call.outputs);
+    if (!found.context_ && found.presence() == Presence::kDevice)
+      found.context_ = cuda::Context::of(found.allocations_.front());
     return found;
   };
   try {
@@ -85,10 +87,14 @@ void Residency::look_at_run(Side side, uint64_t address, uint64_t bytes) {
                                           " of " + std::to_string(bytes) + " bytes");
     }
     on_device_[side] = true;
-    if (!context_) context_ = cuda::Context::of(*allocation);
-    const cuda::Allocation& first = allocations_.front();
-    stray_[side] |= allocation->context != nullptr ? allocation->context != context_->handle()
-                                                   : allocation->ordinal != first.ordinal;
+    if (!allocation->managed) {
+      if (!context_) {
+        context_ = cuda::Context::of(*allocation);
+        ordinal_ = allocation->ordinal;
+      }
+      stray_[side] |= allocation->context != nullptr ? allocation->context != context_->handle()
+                                                     : allocation->ordinal != ordinal_;
+    }
     if (!allocation->contains(at)) return;  // the driver does not know where it ends
     at = allocation->base + allocation->size;
   }

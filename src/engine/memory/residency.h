@@ -39,7 +39,8 @@ class Residency {
   bool uniform(Side side) const { return !stray_[side]; }
   bool touches_device(Side side) const { return on_device_[side]; }
   bool has_managed_memory() const;
-  // That of the first device buffer; null if there is none, and none has been borrowed.
+  // That of the first device buffer, where managed ones come last, as they suit any. Null if there
+  // is none, and none has been borrowed.
   cuda::Context* context() const { return context_.get(); }
   // Finds one in which kernels could work on a rank's host buffers.
   void borrow_context() {
@@ -55,6 +56,7 @@ class Residency {
   const cuda::Allocation* find(uint64_t address);
 
   std::shared_ptr<cuda::Context> context_;
+  int ordinal_ = 0;  // of its GPU
   std::vector<cuda::Allocation> allocations_;
   std::array<bool, kSides> on_device_{};
   std::array<bool, kSides> stray_{};
