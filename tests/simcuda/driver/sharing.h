@@ -1,5 +1,7 @@
-// Sharing an anonymous file between processes, with no name, server or shared table that a killed
-// process could leave behind. Importers open the owner's descriptor through /proc.
+// Sharing an anonymous file between processes, with no name or shared table that a killed
+// process could leave behind. Importers open the owner's descriptor through /proc. That is refused
+// between user namespaces, which the real driver does not mind, so there the owner opens it for
+// them.
 #pragma once
 
 #include <cstdint>
