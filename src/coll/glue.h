@@ -56,6 +56,13 @@ char* rondo_posted_for_job(void);
 bool rondo_has_posted(MPI_Comm communicator, int rank);
 int rondo_rank_in_job(void);
 int rondo_processes_on_node(void);
+// One of Open MPI's integer parameters. False unless a component that is in use has it.
+bool rondo_read_setting(const char* name, int* value);
+
+// Whether the job is to outlive its ranks' deaths (ULFM).
+bool rondo_tolerates_faults(void);
+// If so, the error of a communicator that is revoked or has lost a rank. Otherwise MPI_SUCCESS.
+int rondo_fault_of(MPI_Comm communicator);
 
 int rondo_copy_elements(void* to, const void* from, size_t count, MPI_Datatype type);
 // inout = in (op) inout, for an operator that Open MPI defines.

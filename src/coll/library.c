@@ -3,11 +3,44 @@
 
 #include "ompi/datatype/ompi_datatype.h"
 #include "ompi/op/op.h"
+#include "ompi/runtime/params.h"
+#include "opal/mca/base/mca_base_var.h"
 #include "opal/runtime/opal_progress.h"
 
 void rondo_drive_progress(void) { opal_progress(); }
 
 void rondo_enlist_progress(void) { opal_progress_register(rondo_progress); }
+
+bool rondo_read_setting(const char* name, int* value) {
+  int index = 0;
+  const int* storage = NULL;
+  if (mca_base_var_find_by_name(name, &index) != OPAL_SUCCESS ||
+      mca_base_var_get_value(index, (void*)&storage, NULL, NULL) != OPAL_SUCCESS ||
+      storage == NULL) {
+    return false;
+  }
+  *value = *storage;
+  return true;
+}
+
+#if defined(OPAL_ENABLE_FT_MPI) && OPAL_ENABLE_FT_MPI
+// Another Open MPI may lack it, and must load the component for that to say why it does not fit.
+#pragma weak ompi_ftmpi_enabled
+
+bool rondo_tolerates_faults(void) { return ompi_ftmpi_enabled; }
+
+int rondo_fault_of(MPI_Comm communicator) {
+  if (ompi_comm_is_revoked(communicator)) return MPI_ERR_REVOKED;
+  return ompi_comm_coll_revoked(communicator) ? MPI_ERR_PROC_FAILED : MPI_SUCCESS;
+}
+#else
+bool rondo_tolerates_faults(void) { return false; }
+
+int rondo_fault_of(MPI_Comm communicator) {
+  (void)communicator;
+  return MPI_SUCCESS;
+}
+#endif
 
 void rondo_retain(void* object) { OBJ_RETAIN(object); }
 

@@ -45,6 +45,11 @@ std::string difference_from_rank_zero() {
   return rondo::describe_difference(theirs.get(), 0, own, rondo_rank_in_job());
 }
 
+std::optional<int> read_setting(const char* name) {
+  int value = 0;
+  return rondo_read_setting(name, &value) ? std::optional(value) : std::nullopt;
+}
+
 void print_report() {
   std::vector<std::string> lines = report(rondo::counters, rondo_rank_in_job());
   for (std::string& line : rondo::profile.report()) lines.push_back(std::move(line));
@@ -82,7 +87,7 @@ int rondo_open(void) {
   if (!refusal.empty()) return 0;
   if (!parameters.enable) return -1;
   rondo::engine::library = {rondo_drive_progress, rondo_enlist_progress,
-                            [] { PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE); }};
+                            [] { PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE); }, read_setting};
   rondo::cuda::Exports::processes_on_node = rondo_processes_on_node();
   rondo::engine::Trace::set_up();
   return parameters.priority;
@@ -106,7 +111,14 @@ void rondo_close(void) {
 
 RondoCommunicator* rondo_communicator_create(RondoModule* module,
                                              const RondoCommunicatorInfo* info) {
-  return new (std::nothrow) RondoCommunicator(module, *info);
+  std::atomic<size_t>& largest = rondo::engine::largest_communicator;
+  largest = std::max(largest.load(), static_cast<size_t>(info->size));
+  auto* const communicator = new (std::nothrow) RondoCommunicator(module, *info);
+  // A rank cannot leave a call while peers' kernels may write to its buffers, and a dead peer never
+  // says that they have ended. Staged calls end with Open MPI's own errors.
+  if (communicator != nullptr && !info->inter && rondo_tolerates_faults())
+    communicator->whole().fallback = rondo::Fallback::k_limit;
+  return communicator;
 }
 
 void rondo_communicator_destroy(RondoCommunicator* communicator) {

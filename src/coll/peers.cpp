@@ -65,6 +65,8 @@ bool Group::test() {
       words_ = {};
     }
   }
+  // Open MPI ends a message on such a communicator only when someone waits for it.
+  mpi::check(rondo_fault_of(handle_));
   return false;
 }
 

@@ -1,5 +1,6 @@
 #include "net/mailbox.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -100,5 +101,13 @@ std::optional<Letter> Mailbox::receive() const {
     if (take_enclosures(message, letter)) return letter;
   }
 }
+
+bool Mailbox::await_letter(std::optional<std::chrono::milliseconds> limit) const {
+  pollfd watched{socket_.descriptor(), POLLIN | POLLRDHUP, 0};
+  poll(&watched, 1, limit ? static_cast<int>(limit->count()) : -1);
+  return (watched.revents & (POLLRDHUP | POLLNVAL)) == 0;
+}
+
+void Mailbox::shut() const { shutdown(socket_.descriptor(), SHUT_RD); }
 
 }  // namespace rondo::net

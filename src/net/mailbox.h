@@ -1,7 +1,8 @@
 // Passes file descriptors between the processes of a node, over a socket with no name in any file
-// system. Only letters from the same user are read. Nothing here waits.
+// system. Only letters from the same user are read. Only await_letter() waits.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -47,6 +48,9 @@ class Mailbox {
   bool try_send(uint64_t address, const Letter& letter) const;
   // A letter may lack files, if this process has too many open.
   std::optional<Letter> receive() const;
+  // Sleeps until there may be one, or for so long. False once another thread has called shut().
+  bool await_letter(std::optional<std::chrono::milliseconds> limit) const;
+  void shut() const;
 
  private:
   uint64_t address_;

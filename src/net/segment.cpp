@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
-#include <string>
 #include <system_error>
 
 #include "base/error.h"
@@ -17,43 +15,37 @@
 namespace rondo::net {
 namespace {
 
-std::string name_of(const SegmentAddress& address) {
-  return "rondo-" + std::to_string(address.token);
+void require_success(bool succeeded, const char* step) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), step);
 }
 
 }  // namespace
 
-Segment::Segment(size_t bytes) : bytes_(bytes) {
-  address_.token = random_token();
-  descriptor_ = memfd_create(name_of(address_).c_str(), MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  if (descriptor_ < 0) fail("memfd_create");
-  if (fchmod(descriptor_, S_IRUSR | S_IWUSR) != 0) fail("fchmod");
-  if (ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) fail("ftruncate");
+Segment::Segment(size_t bytes) try : bytes_(bytes) {
+  file_ = File(memfd_create("rondo", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  const int descriptor = file_.descriptor();
+  require_success(descriptor >= 0, "memfd_create");
+  require_success(fchmod(descriptor, S_IRUSR | S_IWUSR) == 0, "fchmod");
+  require_success(ftruncate(descriptor, static_cast<off_t>(bytes)) == 0, "ftruncate");
   // A segment that shrank would crash its users.
-  if (fcntl(descriptor_, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0) fail("fcntl");
-  address_.process = static_cast<uint64_t>(getpid());
-  address_.descriptor = static_cast<uint64_t>(descriptor_);
-  map();
+  require_success(fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0, "fcntl");
+  address_.token = random_token();
+  address_.lender = lender_.emplace(descriptor, address_.token).address();
+  map(file_);
+} catch (const std::system_error& trouble) {
+  throw NeedsFallback(Fallback::k_shared_memory, trouble.what());
 }
 
-Segment::Segment(const SegmentAddress& address, size_t bytes) : address_(address), bytes_(bytes) {
-  const std::string path =
-      "/proc/" + std::to_string(address.process) + "/fd/" + std::to_string(address.descriptor);
-  // In another PID namespace the same path is some other process's file.
-  std::error_code ignored;
-  if (std::filesystem::read_symlink(path, ignored) != "/memfd:" + name_of(address) + " (deleted)") {
-    throw NeedsFallback(Fallback::k_shared_memory, path + " does not lead to the node's segment");
-  }
-  descriptor_ = open(path.c_str(), O_RDWR | O_CLOEXEC);
-  if (descriptor_ < 0) fail("open");
+Segment::Segment(const SegmentAddress& address, size_t bytes) try
+    : address_(address), bytes_(bytes) {
+  const File file = Lender::borrow(address.lender, address.token);
   struct stat status {};
-  if (fstat(descriptor_, &status) != 0) fail("fstat");
-  if (status.st_uid != geteuid() || static_cast<size_t>(status.st_size) != bytes) {
-    errno = EPERM;
-    fail("a segment of another owner or size");
-  }
-  map();
-  close_to_newcomers();
+  require_success(fstat(file.descriptor(), &status) == 0, "fstat");
+  if (status.st_uid != geteuid() || static_cast<size_t>(status.st_size) != bytes)
+    throw NeedsFallback(Fallback::k_shared_memory, "the segment is of another owner or size");
+  map(file);
+} catch (const std::system_error& trouble) {
+  throw NeedsFallback(Fallback::k_shared_memory, trouble.what());
 }
 
 // Unlike new, calloc() leaves a large block untouched.
@@ -66,27 +58,20 @@ Segment::Segment(Private, size_t bytes) : bytes_(bytes) {
 }
 
 Segment::~Segment() {
-  close_to_newcomers();
   if (!private_) munmap(data_, bytes_);
 }
 
 void Segment::close_to_newcomers() {
-  if (descriptor_ >= 0) close(descriptor_);
-  descriptor_ = -1;
+  lender_.reset();
+  file_ = File();
 }
 
-void Segment::map() {
-  void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
-  if (memory == MAP_FAILED) fail("mmap");
+void Segment::map(const File& file) {
+  void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
+  require_success(memory != MAP_FAILED, "mmap");
   data_ = static_cast<std::byte*>(memory);
   // A forked child must not keep it alive.
   madvise(memory, bytes_, MADV_DONTFORK);
-}
-
-void Segment::fail(const char* step) {
-  const std::string cause = std::generic_category().message(errno);
-  close_to_newcomers();
-  throw NeedsFallback(Fallback::k_shared_memory, std::string(step) + ": " + cause);
 }
 
 }  // namespace rondo::net

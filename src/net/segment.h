@@ -1,18 +1,19 @@
-// Memory shared by the ranks of a node. It has no name in any file system: peers open it through
-// its creator's descriptor, which only the same user can do, and it goes with its last user however
-// that process ends.
+// Memory shared by the ranks of a node. It has no name in any file system: its creator lends its
+// descriptor to peers of the same user, and it goes with its last user however that process ends.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <optional>
+
+#include "net/lender.h"
 
 namespace rondo::net {
 
 struct SegmentAddress {
-  uint64_t process;
-  uint64_t descriptor;
+  uint64_t lender;  // never 0
   uint64_t token;
 };
 
@@ -30,16 +31,16 @@ class Segment {
 
   const SegmentAddress& address() const { return address_; }
   std::byte* data() const { return data_; }
-  // Gives up the descriptor, once every peer has attached.
+  // Gives up the descriptor and its thread, once every peer has attached.
   void close_to_newcomers();
 
  private:
-  void map();
-  [[noreturn]] void fail(const char* step);
+  void map(const File& file);
 
   SegmentAddress address_{};
   size_t bytes_;
-  int descriptor_ = -1;
+  File file_;
+  std::optional<Lender> lender_;
   std::byte* data_ = nullptr;
   std::unique_ptr<void, void (*)(void*)> private_{nullptr, std::free};
 };

@@ -12,12 +12,16 @@ namespace rondo::net {
   X(ucp_get_version_string)     \
   X(ucp_config_read)            \
   X(ucp_config_modify)          \
+  X(ucp_config_print)           \
   X(ucp_config_release)         \
   X(ucp_init_version)           \
   X(ucp_context_query)          \
+  X(ucp_context_print_info)     \
   X(ucp_cleanup)                \
   X(ucp_mem_map)                \
   X(ucp_mem_unmap)              \
+  X(ucp_rkey_pack)              \
+  X(ucp_rkey_buffer_release)    \
   X(ucp_worker_create)          \
   X(ucp_worker_get_address)     \
   X(ucp_worker_release_address) \

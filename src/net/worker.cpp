@@ -1,6 +1,5 @@
 #include "net/worker.h"
 
-#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -50,14 +49,13 @@ void note_failure(void* endpoint, ucp_ep_h /*handle*/, ucs_status_t status) {
 
 }  // namespace
 
-Worker::Worker(const std::string& nic)
-    : context_(nullptr, ucx().ucp_cleanup), worker_(nullptr, ucx().ucp_worker_destroy) {
-  create_context(nic);
+Worker::Worker(const std::string& ports, size_t peers)
+    : context_(ports, peers), worker_(nullptr, ucx().ucp_worker_destroy) {
   ucp_worker_params_t fields{};
   fields.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
   fields.thread_mode = UCS_THREAD_MODE_SERIALIZED;
   ucp_worker_h worker = nullptr;
-  RONDO_UCX_OR_FALL_BACK(ucp_worker_create, context_.get(), &fields, &worker);
+  RONDO_UCX_OR_FALL_BACK(ucp_worker_create, context_.handle(), &fields, &worker);
   worker_.reset(worker);
 
   ucp_address_t* address = nullptr;
@@ -73,29 +71,6 @@ Worker::Worker(const std::string& nic)
   }
 }
 
-void Worker::create_context(const std::string& nic) {
-  ucp_config_t* read = nullptr;
-  // With a prefix, RONDO_UCX_* overrides UCX_* for this context alone.
-  RONDO_UCX_OR_FALL_BACK(ucp_config_read, "RONDO", nullptr, &read);
-  const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t*)> config(read,
-                                                                      ucx().ucp_config_release);
-  if (!nic.empty() && std::getenv("UCX_NET_DEVICES") == nullptr &&
-      std::getenv("RONDO_UCX_NET_DEVICES") == nullptr) {
-    RONDO_UCX_OR_FALL_BACK(ucp_config_modify, read, "NET_DEVICES", nic.c_str());
-  }
-  ucp_params_t fields{};
-  fields.field_mask = UCP_PARAM_FIELD_FEATURES;
-  fields.features = UCP_FEATURE_TAG;
-  ucp_context_h context = nullptr;
-  RONDO_UCX_OR_FALL_BACK(ucp_init_version, UCP_API_MAJOR, UCP_API_MINOR, &fields, read, &context);
-  context_.reset(context);
-
-  ucp_context_attr_t attributes{};
-  attributes.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES;
-  RONDO_UCX_OR_FALL_BACK(ucp_context_query, context, &attributes);
-  supports_cuda_ = (attributes.memory_types >> UCS_MEMORY_TYPE_CUDA & 1) != 0;
-}
-
 Endpoint& Worker::connect(Span<const uint64_t> address) {
   Endpoint& endpoint = endpoints_[address[kProcess]];
   if (endpoint.failure != nullptr) throw NeedsFallback(Fallback::k_network, endpoint.failure);
@@ -103,7 +78,8 @@ Endpoint& Worker::connect(Span<const uint64_t> address) {
   ucp_ep_params_t fields{};
   fields.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS;
   fields.address = reinterpret_cast<const ucp_address_t*>(&address[kPreamble]);
-  // Reports of failure would rule out UCX's shared memory, and inside a host no link can fail.
+  // Without reports of failure, a send over a dead link need never end. They would rule out UCX's
+  // shared memory, but inside a host no link can fail.
   if (address[kHost] != address_[kHost] || nodes_are_pretended()) {
     fields.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
     fields.err_mode = UCP_ERR_HANDLING_MODE_PEER;
@@ -124,19 +100,30 @@ Memory Worker::register_memory(void* data, size_t bytes, bool on_device) {
   fields.length = bytes;
   fields.memory_type = on_device ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST;
   Memory memory{data, bytes, nullptr, on_device};
-  RONDO_UCX_OR_FALL_BACK(ucp_mem_map, context_.get(), &fields, &memory.registration);
+  RONDO_UCX_OR_FALL_BACK(ucp_mem_map, context_.handle(), &fields, &memory.registration);
   counters.registrations.add();
+  memory.is_gpudirect = on_device && context_.transports().rdma_is_within(domains_of(memory));
   return memory;
 }
 
+// Registration passes over a domain that cannot take the memory. The first word of a packed key
+// tells which did, and UCX keeps that format so that its releases can talk to each other.
+uint64_t Worker::domains_of(const Memory& memory) const {
+  void* key = nullptr;
+  size_t bytes = 0;
+  uint64_t domains = 0;
+  if (ucx().ucp_rkey_pack(context_.handle(), memory.registration, &key, &bytes) != UCS_OK) return 0;
+  if (bytes >= sizeof(domains)) std::memcpy(&domains, key, sizeof(domains));
+  ucx().ucp_rkey_buffer_release(key);
+  return domains;
+}
+
 void Worker::deregister(const Memory& memory) {
-  ucx().ucp_mem_unmap(context_.get(), memory.registration);
+  ucx().ucp_mem_unmap(context_.handle(), memory.registration);
 }
 
 Request Worker::send(const Endpoint& endpoint, Tag tag, const Memory& memory) {
   const ucp_request_param_t fields = parameters_for(memory);
-  counters.bytes_sent.add(memory.bytes);
-  if (memory.on_device) counters.bytes_sent_gpudirect.add(memory.bytes);
   return started(ucx().ucp_tag_send_nbx(endpoint.handle, memory.data, memory.bytes, tag, &fields),
                  "a send");
 }

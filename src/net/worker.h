@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "base/span.h"
+#include "net/context.h"
 
-struct ucp_context;
 struct ucp_ep;
 struct ucp_mem;
 struct ucp_worker;
@@ -32,9 +32,10 @@ struct Memory {
   size_t bytes;
   ucp_mem* registration;
   bool on_device;
+  bool is_gpudirect = false;  // it is on the device, and the NICs have registered it
 
   Memory part(size_t offset, size_t length) const {
-    return {static_cast<std::byte*>(data) + offset, length, registration, on_device};
+    return {static_cast<std::byte*>(data) + offset, length, registration, on_device, is_gpudirect};
   }
 };
 
@@ -45,10 +46,11 @@ class Worker {
  public:
   static constexpr size_t kMostAddressWords = 1024;
 
-  // `nic` is the one to use unless it is empty or UCX's settings name some. Throws NeedsFallback.
-  explicit Worker(const std::string& nic);
+  // The arguments are those of its Context. Throws NeedsFallback.
+  explicit Worker(const std::string& ports, size_t peers = 1);
 
-  bool supports_cuda() const { return supports_cuda_; }
+  const Context& context() const { return context_; }
+  bool supports_cuda() const { return context_.supports_cuda(); }
   const std::vector<uint64_t>& address() const { return address_; }
 
   // Both throw NeedsFallback. There is one endpoint for each peer, which lasts as long as the
@@ -56,6 +58,8 @@ class Worker {
   Endpoint& connect(Span<const uint64_t> address);
   Memory register_memory(void* data, size_t bytes, bool on_device);
   void deregister(const Memory& memory);
+  // The memory domains that have registered it, a bit for each.
+  uint64_t domains_of(const Memory& memory) const;
 
   // These throw Error.
   Request send(const Endpoint& endpoint, Tag tag, const Memory& memory);
@@ -81,13 +85,10 @@ class Worker {
   void catch_up();
 
  private:
-  void create_context(const std::string& nic);
-
   // Before the worker, which may report failures to them as it ends.
   std::unordered_map<uint64_t, Endpoint> endpoints_;
-  std::unique_ptr<ucp_context, void (*)(ucp_context*)> context_;
+  Context context_;
   std::unique_ptr<ucp_worker, void (*)(ucp_worker*)> worker_;
-  bool supports_cuda_ = false;
   std::vector<uint64_t> address_;
 };
 

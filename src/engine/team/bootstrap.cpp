@@ -67,7 +67,7 @@ void Bootstrap::attach_segment() {
   net::SegmentAddress address{};
   std::memcpy(&address, &words_[address_index()], sizeof(address));
   try {
-    if (communicator_.rank != members()[0] && address.process != 0) {
+    if (communicator_.rank != members()[0] && address.lender != 0) {
       segment_ = std::make_unique<net::Segment>(address, segment_bytes());
     }
   } catch (const NeedsFallback& trouble) {

@@ -5,19 +5,31 @@
 #include "base/log.h"
 #include "cuda/resources.h"
 #include "engine/progress.h"
+#include "net/fabric.h"
 #include "topo/machine.h"
 
 namespace rondo::engine {
 
-Network::Network(cuda::Context& context, const std::string& nic)
-    : worker_(std::make_shared<net::Worker>(nic)),
-      // Without RDMA, UCX would itself copy GPU memory through the host, in small pieces.
-      gpudirect_(worker_->supports_cuda() &&
-                 (parameters.gpudirect == 1 || (parameters.gpudirect == -1 && !nic.empty()))),
+Network::Network(cuda::Context& context, const std::string& ports)
+    : worker_(std::make_shared<net::Worker>(ports, largest_communicator.load())),
       last_context_(context.weak_from_this()) {
+  decide_on_gpudirect(context);
+}
+
+void Network::decide_on_gpudirect(cuda::Context& context) {
+  const auto has_direct_path = [&](const std::string& port) {
+    const auto gpu = context.address();
+    return gpu &&
+           topo::Machine::here().has_direct_path(*gpu, port, cuda::is_coherent(context.device()));
+  };
+  const auto nics_register = [&] { return take(context, 1, true)->registration->is_gpudirect; };
+  const net::GpuDirectChoice choice =
+      net::choose_gpudirect({parameters.gpudirect, worker_->supports_cuda(),
+                             worker_->context().transports(), has_direct_path, nics_register});
+  gpudirect_ = choice.from_gpu;
   if (!verbose(1)) return;
-  say(std::string("opened UCX, to send from ") + (gpudirect_ ? "GPU" : "pinned host") + " memory" +
-      (nic.empty() ? "" : "; the nearest NIC is " + nic));
+  say(std::string("opened UCX, to send from ") + (gpudirect_ ? "GPU" : "pinned host") +
+      " memory (" + choice.reason + "); it has " + worker_->context().describe_devices());
 }
 
 Network& Network::open(cuda::Context& context) {
@@ -25,10 +37,19 @@ Network& Network::open(cuda::Context& context) {
     // UCX's CUDA transports adopt the current context.
     const cuda::Scope scope(context);
     const auto gpu = context.address();
-    instance_ = new Network(context, gpu ? topo::Machine::here().nic_for(*gpu) : "");
+    const bool is_only_rank = cuda::Exports::processes_on_node == 1;
+    instance_ = new Network(
+        context, gpu ? names_of(topo::Machine::here().ports_for(*gpu, is_only_rank)) : "");
     enlist();
   }
   return *instance_;
+}
+
+void Network::require_better_than_staging() const {
+  const std::string objection =
+      net::objection_to_tcp(worker_->context().transports(), library.setting);
+  if (!objection.empty())
+    throw NeedsFallback(Fallback::k_network, objection + ": " + net::kRemedyForTcp);
 }
 
 // UCX's CUDA transports work in the current context.
@@ -47,7 +68,12 @@ void Network::linger() {
     network->discard_disowned();
 }
 
-void Network::disown(const std::vector<net::Tag>& tags) {
+void Network::abandon(cuda::Bounce buffer, const std::vector<net::Request>& requests,
+                      const std::vector<net::Tag>& tags) {
+  for (net::Request request : requests) {
+    if (request != nullptr) worker_->cancel(request);
+  }
+  if (buffer) quarantined_.push_back({std::move(buffer), requests});
   // Nothing tells when the last message of a failed call has come.
   constexpr size_t kMostTags = 4096;
   while (!disowned_.empty() && disowned_.size() + tags.size() > kMostTags) disowned_.pop_front();
@@ -80,11 +106,11 @@ void Network::shut_down() {
   if (network->quarantined_.empty()) delete network;
 }
 
-cuda::Bounce Network::take(cuda::Context& context, uint64_t bytes) {
+cuda::Bounce Network::take(cuda::Context& context, uint64_t bytes, bool on_device) {
   last_context_ = context.weak_from_this();
   release_quiet_buffers();
   cuda::Bounce buffer = context.resources().bounce.take(
-      bytes, gpudirect_ ? cuda::BounceKind::kWireOnDevice : cuda::BounceKind::kWireOnHost);
+      bytes, on_device ? cuda::BounceKind::kWireOnDevice : cuda::BounceKind::kWireOnHost);
   if (buffer->registration) return buffer;
   const cuda::Scope scope(context);
   // A persistent request's buffer may outlive the worker.
@@ -93,7 +119,7 @@ cuda::Bounce Network::take(cuda::Context& context, uint64_t bytes) {
     delete memory;
   };
   buffer->registration = {
-      new net::Memory(worker_->register_memory(buffer->data, buffer->bytes, gpudirect_)),
+      new net::Memory(worker_->register_memory(buffer->data, buffer->bytes, on_device)),
       deregister};
   return buffer;
 }

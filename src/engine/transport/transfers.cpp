@@ -1,5 +1,6 @@
 #include "engine/transport/transfers.h"
 
+#include "base/counters.h"
 #include "base/random.h"
 
 namespace rondo::engine {
@@ -19,7 +20,7 @@ Transfers::Transfers(const CallState& state, const plan::Plan& plan, const std::
       network_(Network::open(*state.residency.context())) {
   for (const int peer : peers) {
     const net::Endpoint* endpoint = cluster_.endpoints.at(peer);
-    // That rank has no address, and itself tells why.
+    // The rank that had the trouble tells of it.
     if (endpoint == nullptr) throw NeedsFallback(Fallback::k_network, "");
     if (endpoint->failure == nullptr) continue;
     throw NeedsFallback(Fallback::k_network,
@@ -28,9 +29,8 @@ Transfers::Transfers(const CallState& state, const plan::Plan& plan, const std::
   buffer_ = network_.take(*state.residency.context(), plan.slots * plan.slot_bytes);
 }
 
-// It is the same on all nodes, and differs for each run.
-net::Tag Transfers::abort_tag() const {
-  return scrambled(state_.slot->team().roster().token + state_.slot->number());
+net::Tag tag_of_call(const CallState& state) {
+  return scrambled(state.slot->team().roster().token + state.slot->number());
 }
 
 void Transfers::start() {
@@ -61,6 +61,8 @@ void Transfers::start_due(size_t stages_complete) {
     const plan::Transfer& send = plan_.sends[sends_.started];
     sends_.request(sends_.started) = worker.send(*cluster_.endpoints.at(send.peer),
                                                  tag_of(state_.communicator.rank), memory_of(send));
+    counters.bytes_sent.add(send.bytes);
+    if (buffer_->registration->is_gpudirect) counters.bytes_sent_gpudirect.add(send.bytes);
   }
 }
 
@@ -95,14 +97,12 @@ void Transfers::abort() {
     worker.signal(*cluster_.endpoints.at(peer), abort_tag());
     tags.push_back(tag_of(peer));
   }
-  std::vector<net::Request> unfinished;
+  std::vector<net::Request> requests;
   for (Queue* queue : {&receives_, &sends_}) {
-    for (net::Request& request : queue->requests) {
-      if (request != nullptr) worker.cancel(unfinished.emplace_back(std::exchange(request, {})));
-    }
+    requests.insert(requests.end(), queue->requests.begin(), queue->requests.end());
+    queue->requests = {};
   }
-  network_.disown(tags);
-  if (buffer_) network_.quarantine(std::move(buffer_), std::move(unfinished));
+  network_.abandon(std::move(buffer_), requests, tags);
   cluster_.breakdown = "an earlier call failed";
 }
 

@@ -9,6 +9,10 @@
 
 namespace rondo::engine {
 
+// It is the same on all nodes, and differs for each run. A call's transfers have the tags above it,
+// and its probe those below.
+net::Tag tag_of_call(const CallState& state);
+
 class Transfers {
  public:
   // The cluster must know all of `peers`. Throws NeedsFallback.
@@ -34,7 +38,7 @@ class Transfers {
     net::Request& request(uint32_t number) { return requests[number % requests.size()]; }
   };
 
-  net::Tag abort_tag() const;
+  net::Tag abort_tag() const { return tag_of_call(state_); }
   net::Tag tag_of(int sender) const { return abort_tag() + 1 + static_cast<net::Tag>(sender); }
   void start_due(size_t stages_complete);
   void reap();
