@@ -24,6 +24,8 @@ finds 0 'ok Open MPI' 'ok component loaded from /' 'ok selection' 'ok kernels' '
   'warning MPS ranks share a GPU without MPS[^|]*\| remedy: start nvidia-cuda-mps-control' \
   'warning UCX [^|]*does not take CUDA memory[^|]*\| remedy: ' \
   'warning CUDA-aware MPIX_Query_cuda_support says no: PyTorch[^|]*\| remedy: ' \
+  'ok devices TCP on lo, as UCX_NET_DEVICES is set' 'ok TCP used: neither UCX nor Open MPI' \
+  'ok GPUDirect UCX sends from pinned host memory: UCX does not take CUDA memory' \
   '0 failures, 3 warnings' -- "$run_mpi" -n 2 --gpus 1
 
 finds 1 'FAILED component not found[^|]*\| remedy: module load rondo' 'ok MPS not needed' \
@@ -38,6 +40,29 @@ finds 1 'FAILED selection not selected: coll is .\^rondo.' \
 
 finds 1 'FAILED selection not selected: coll_rondo_enable is 0' 'FAILED IPC [^|]*reads back wrong' \
   -- "$run_mpi" -n 2 --gpus 2 --mca coll_rondo_enable 0 --env SIMCUDA_BROKEN_PEERS=0+1
+
+# UCX has none of this machine's ports.
+mixed=(--gpus 2 --env "HWLOC_XMLFILE=$top/tests/topo/machines/mixed_fabrics.xml" --env UCX_TLS=tcp,self
+  --mca coll_rondo_gpudirect 0 --wrap 'env -u UCX_NET_DEVICES')
+finds 0 'ok ports mlx5_4:1 \(InfiniBand, 64(.0)? GB/s\): its share [^|]*GPU 0000:20:00.0 \(rank 1' \
+  'ok ports not mlx5_0:1 \(Ethernet, 8(.0)? GB/s\): another fabric' 'not mlx5_1:1 [^|]*twice as fast' \
+  'warning devices TCP on [^|]*UCX cannot use mlx5_3:1 \(rank 0[^|]*\| remedy: ' \
+  'ok GPUDirect [^|]*coll_rondo_gpudirect is 0' -- "$run_mpi" -n 2 "${mixed[@]}"
+finds 0 'ok ports mlx5_3:1 [^|]*mlx5_4:1 [^|]*mlx5_5:1 [^|]*mlx5_6:1 [^|]*: all of' \
+  -- "$run_mpi" -n 1 "${mixed[@]}"
+
+if unshare --map-current-user true 2>/dev/null; then
+  finds 0 'ok IPC [^|]*another user namespace' -- "$run_mpi" -n 2 --wrap 'unshare --map-current-user'
+fi
+
+components=$("$(dirname "$MPIRUN")/ompi_info")
+if [[ $components == *'mtl: ofi'* ]]; then
+  finds 0 'warning TCP not used[^|]*Open MPI has mtl/ofi\| remedy: ' -- "$run_mpi" -n 2 --mca pml cm \
+    --mca mtl ofi --mca mtl_ofi_provider_include 'tcp;ofi_rxm' --env FI_PROVIDER=tcp --env FI_TCP_IFACE=lo
+fi
+if [[ $components == *'FT MPI support: yes'* ]]; then
+  finds 0 'warning ULFM [^|]*are staged' -- "$run_mpi" -n 2 --mca mpi_ft_enable 1
+fi
 
 # With no launcher, as in the sanity check on a build node.
 alone=(env "PATH=$(dirname "$MPIRUN"):$PATH" CUDA_VISIBLE_DEVICES= OMPI_MCA_pml=ob1 OMPI_MCA_btl=self

@@ -1,5 +1,7 @@
 #include "tools/info/check_gpus.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -20,7 +22,13 @@ struct Sample {
   CUipcMemHandle buffer;
   uint64_t token;
   net::SegmentAddress segment;
+  uint64_t user_namespace;
 };
+
+uint64_t own_user_namespace() {
+  struct stat status {};
+  return stat("/proc/self/ns/user", &status) == 0 ? status.st_ino : 0;
+}
 
 // Returns their number. A build node has none, so that is no failure.
 int count_gpus(Findings& findings) {
@@ -116,6 +124,7 @@ std::optional<Sample> make_sample(CUdevice device, std::optional<net::Segment>& 
     Sample sample{};
     CUdeviceptr buffer = 0;
     sample.token = random_token();
+    sample.user_namespace = own_user_namespace();
     sample.segment = segment.emplace(kSegmentBytes).address();
     RONDO_CUDA_OR_FALL_BACK(ipc, cuDeviceGetUuid, &sample.gpu, device);
     RONDO_CUDA_OR_FALL_BACK(ipc, cuMemAlloc, &buffer, sizeof sample.token);
@@ -145,7 +154,12 @@ void check_ipc(const Sample& neighbour, Findings& findings) {
     RONDO_CUDA_OR_FALL_BACK(ipc, cuMemcpyDtoH, &token, mapped, sizeof token);
     RONDO_CUDA_OR_FALL_BACK(ipc, cuIpcCloseMemHandle, mapped);
     if (token == neighbour.token) {
-      findings.pass("IPC", "the next rank's shared memory and GPU memory can be read");
+      const bool is_apart = neighbour.user_namespace != own_user_namespace();
+      findings.pass(
+          "IPC",
+          std::string("the next rank's shared memory and GPU memory can be read") +
+              (is_apart ? ", though it has another user namespace: descriptors pass over a socket"
+                        : ""));
     } else {
       findings.fail("IPC", "the next rank's GPU memory maps, but reads back wrong",
                     "turn off PCIe access control (ACS), or set the IOMMU to pass-through");
@@ -172,12 +186,12 @@ void check_mps(CUdevice device, bool shared, Findings& findings) {
 
 }  // namespace
 
-void check_gpus(const Job& job, Findings& findings) {
+std::optional<CUdevice> check_gpus(const Job& job, Findings& findings) {
   const std::optional<CUdevice> device = visit_gpus(job, findings);
   if (job.local_ranks() == 1) {
     if (device)
       findings.skip("IPC", "it needs two ranks on a node: mpirun -n 2 rondo-info --check");
-    return;
+    return device;
   }
   std::optional<net::Segment> segment;
   const std::optional<Sample> own = device ? make_sample(*device, segment, findings) : std::nullopt;
@@ -199,6 +213,7 @@ void check_gpus(const Job& job, Findings& findings) {
   }
   // The segment must last until the neighbour has opened it.
   job.gather_in_node("");
+  return device;
 }
 
 }  // namespace rondo::info

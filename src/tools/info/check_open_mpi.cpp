@@ -137,6 +137,12 @@ void check_selection(const Ranking& ranking, bool called, Findings& findings) {
   }
 }
 
+void check_fault_tolerance(const Settings& settings, Findings& findings) {
+  if (settings.value_of("mpi_ft_enable").value_or("0") == "0") return;
+  findings.warn("ULFM", "fault tolerance is on, so all calls on device buffers are staged",
+                "unless the program recovers from dead ranks, run without --with-ft");
+}
+
 void check_cuda_support(const Job& job, Findings& findings) {
   if (job.supports_cuda()) {
     findings.pass("CUDA-aware", "MPIX_Query_cuda_support says yes");

@@ -22,6 +22,7 @@ bool check_component(const Settings& settings, Findings& findings);
 Ranking read_ranking(const Settings& settings);
 // `called` is whether an Allreduce has reached Rondo.
 void check_selection(const Ranking& ranking, bool called, Findings& findings);
+void check_fault_tolerance(const Settings& settings, Findings& findings);
 void check_cuda_support(const Job& job, Findings& findings);
 
 }  // namespace rondo::info

@@ -88,7 +88,7 @@ void print_gpus(std::ostream& out, const std::vector<Gpu>& gpus, const Machine& 
   std::vector<Row> rows = {{"GPU", "PCI address", "NUMA", "PCIe switch", "NIC", "name", "UUID"}};
   for (size_t number = 0; number < gpus.size(); ++number) {
     const Gpu& gpu = gpus[number];
-    const std::string nic = gpu.address ? machine.nic_for(*gpu.address) : "";
+    const std::string nic = gpu.address ? names_of(machine.ports_for(*gpu.address)) : "";
     Row row = gpu.address ? location_cells(machine.location_of(*gpu.address)) : Row(3, "-");
     row.insert(row.begin(), std::to_string(number));
     row.insert(row.end(), {nic.empty() ? "-" : nic, gpu.name, gpu.uuid});
@@ -148,16 +148,39 @@ void print_nics(std::ostream& out, const Machine& machine) {
     out << "  None: hwloc shows no RDMA device.\n";
     return;
   }
-  std::vector<Row> rows = {{"port", "PCI address", "NUMA", "PCIe switch", "state"}};
+  std::vector<Row> rows = {
+      {"port", "PCI address", "NUMA", "PCIe switch", "state", "link layer", "rate", "use"}};
   for (const topo::Nic& nic : machine.nics()) {
     Row& row = rows.emplace_back(location_cells(nic.location));
     row.insert(row.begin(), nic.name);
-    row.emplace_back(nic.up ? "up" : "down");
+    row.insert(row.end(), {nic.up ? "up" : "down", link_layer_text(nic), rate_text(nic.rate),
+                           fitness_text(nic)});
   }
   print_table(out, rows);
 }
 
 }  // namespace
+
+std::string link_layer_text(const topo::Nic& port) {
+  switch (port.fabric.link_layer) {
+    case topo::LinkLayer::kEthernet: return "Ethernet";
+    case topo::LinkLayer::kInfiniBand: return "InfiniBand";
+    default: return "unknown link layer";
+  }
+}
+
+std::string fitness_text(const topo::Nic& port) {
+  switch (port.fitness) {
+    case topo::Nic::Fitness::kDown: return "it is down";
+    case topo::Nic::Fitness::kOtherFabric: return "another fabric is preferred";
+    case topo::Nic::Fitness::kSlow: return "another port is over twice as fast";
+    default: return "fit";
+  }
+}
+
+std::string rate_text(double gigabytes_per_second) {
+  return gigabytes_per_second != 0 ? decimal_text(gigabytes_per_second) + " GB/s" : "unknown rate";
+}
 
 void print_hardware(std::ostream& out) {
   const Machine& machine = Machine::here();
