@@ -37,13 +37,15 @@ done
 if simulated; then
   job 'NoIpc.*' -n 3 --gpus 1 --wrap 'unshare --map-root-user --pid --fork' --mca btl self,tcp \
     --mca btl_tcp_if_include lo --env UCX_TLS=tcp,self
-  expect_lines 1 '^rondo: .*could not share memory'
+  expect_lines 1 "^rondo: .*could not map another's GPU memory.*in one PID"
 fi
 
 job 'BrokenLink.*' --nodes 1,1,1
 doomed_job 'DeadPeer.*' --nodes 1,1,1
 
+# UCX copies this GPU memory through the host, so it does not count as GPUDirect.
 if ! simulated && [[ -e $UCX_LIBDIR/ucx/libuct_cuda.so ]]; then
   job 'Nodes.A*:Nodes.E*' --nodes 2,1 "${any_size[@]}" --mca coll_rondo_gpudirect 1 \
-    --env RONDO_TEST_GPUDIRECT=1
+    --mca coll_rondo_verbose 1
+  expect_lines 3 '^rondo: opened UCX, to send from GPU memory'
 fi

@@ -19,7 +19,7 @@ expect_struck cuPointerGetAttributes cuMemAlloc cuMemAllocHost cuModuleLoadData 
 
 # This one does not launch for its GPU, and copies through scratch.
 job 'Sweep.*' -n 3 --gpus 1 --env RONDO_TEST_VICTIM=2
-expect_struck cuEventQuery cuLaunchKernel open fstat mmap
+expect_struck cuEventQuery cuLaunchKernel fstat mmap
 
 # The kernels meet on the GPU, and host buffers join them.
 if has_mps; then
@@ -33,6 +33,14 @@ expect_struck cuMemHostRegister ucp_init_version ucp_worker_create ucp_ep_create
   ucp_tag_send_nbx ucp_tag_recv_nbx ucp_tag_recv_request_test
 
 job 'FailedPlanning.*' -n 3 --gpus 1
+
+job 'UnroutablePort.*' -n 3 --gpus 1 --mca coll_rondo_test_nodes 3 --env RONDO_TEST_VICTIM=1
+expect_lines 1 '^rondo: .*does not reach rank 1: a test message got no answer; it has TCP on lo'
+job 'NoUcx.*' -n 3 --gpus 1 --mca coll_rondo_test_nodes 3 --env RONDO_TEST_FAILING=ucp_tag_send_nbx
+expect_lines 1 '^rondo: .*rank 0 does not reach rank [12]: a send'
+
+job 'NoIpc.*' -n 3 --gpus 1 --env RONDO_TEST_FAILING=memfd_create
+expect_lines 1 '^rondo: .*could not share memory'
 
 # UCX logs to standard output unless it is told otherwise.
 job 'FailuresOverUcx.*' -n 3 --gpus 1 --mca coll_rondo_test_nodes 3 --env UCX_LOG_FILE=stderr

@@ -183,6 +183,24 @@ TEST(Contexts, AnotherGpuIsCurrentDuringTheCall) {
   expect_kernel_calls(meter, 1);
 }
 
+// As in a program that allocates before it chooses its GPU. With all ranks on GPU 0, one kernel
+// would serve them.
+TEST(Contexts, ManagedMemoryIsUsedOnTheCurrentGpu) {
+  if (visible_gpus() < 2) GTEST_SKIP();
+  const Communicator communicator = Communicator::everyone();
+  must(cudaSetDevice(0));
+  const Allocation managed(4 * kMiB, Memory::kManaged);
+  select_gpu();
+  const Allocation device(2 * kMiB);
+  for (char* receive : {managed.data() + 2 * kMiB, device.data()}) {
+    const Meter meter;
+    check_sum(communicator, {managed.data(), receive, 2 * kMiB}, 1);
+    expect_kernel_calls(meter, 1);
+    expect_count(meter, "algorithm_fused", 0);
+    expect_count(meter, "bytes_bounced", 0);
+  }
+}
+
 TEST(Contexts, ResetBetweenCalls) {
   const Communicator communicator = Communicator::everyone();
   Call staged("Allreduce");
@@ -201,6 +219,20 @@ TEST(Contexts, ResetBeforeFinalize) {
   const Communicator communicator = Communicator::everyone();
   check_sums(communicator);
   reset_device();
+}
+
+// For a job whose ranks are each in a user namespace. A mapping is kept only through its owner's
+// ledger, so the later calls show that the ranks share those too.
+TEST(Rootless, RanksShareMemoryAndKeepTheirMappings) {
+  const Communicator communicator = Communicator::everyone();
+  const Allocation memory(4 * kMiB);
+  const SumBuffers buffers{memory.data(), memory.data() + 2 * kMiB, 2 * kMiB};
+  for (int round = 0; round < 3; ++round) check_sum(communicator, buffers, round);
+  const Meter meter;
+  check_sum(communicator, buffers, 3);
+  expect_kernel_calls(meter, 1);
+  for (const char* counter : {"calls_network", "calls_scratch", "mappings_opened"})
+    expect_count(meter, counter, 0);
 }
 
 }  // namespace

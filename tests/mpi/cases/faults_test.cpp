@@ -3,8 +3,14 @@
 
 #include <gtest/gtest.h>
 
+#include <mpi.h>
+// After mpi.h.
+#include <mpi-ext.h>
+
 #include <algorithm>
+#include <chrono>
 #include <sstream>
+#include <thread>
 
 #include "harness/check.h"
 
@@ -88,6 +94,42 @@ TEST(DeadGpu, DeviceCallsFailOnAllRanksAndHostCallsWork) {
     check_data(call, communicator);
   }
 }
+
+#ifdef OMPI_HAVE_MPI_EXT_FTMPI
+// In place of its own part in the others' call.
+void revoke_late(const Communicator& communicator) {
+  must(MPI_Barrier(MPI_COMM_WORLD));
+  if (world_rank() != 0) return;
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  must(MPIX_Comm_revoke(communicator.handle()));
+}
+
+// These are for a job with fault tolerance on.
+TEST(Revoked, ACallThatWaitsEndsWithOpenMpisError) {
+  for (const Form form : {Form::kBlocking, Form::kNonblocking}) {
+    const Communicator communicator = Communicator::everyone();
+    const Call call("Allreduce", form);
+    check_data(call, communicator);
+    Trial trial(call, communicator);
+    revoke_late(communicator);
+    int error_class = MPI_SUCCESS;
+    must(MPI_Error_class(trial.attempt(), &error_class));
+    EXPECT_EQ(error_class, MPIX_ERR_REVOKED);
+  }
+}
+
+// Rondo carries these with messages of its own.
+TEST(Revoked, TheRoundsThatMakeACommunicatorEndToo) {
+  const Communicator communicator = Communicator::everyone();
+  revoke_late(communicator);
+  int number = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  int result =
+      MPI_Iallreduce(MPI_IN_PLACE, &number, 1, MPI_INT, MPI_MAX, communicator.handle(), &request);
+  if (result == MPI_SUCCESS) result = MPI_Wait(&request, MPI_STATUS_IGNORE);
+  EXPECT_NE(result, MPI_SUCCESS);
+}
+#endif
 
 // For a job with coll_rondo_enable=0, or in which Rondo refused its parameters.
 TEST(Disabled, CallsPassRondoBy) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <iostream>
 #include <map>
 #include <memory>
@@ -289,6 +290,23 @@ TEST_F(FailedPlanning, ARankThatDoesNotLaunchWaitsForTheKernelThatWritesItsBuffe
   if (is_victim) {
     EXPECT_NE(result, MPI_SUCCESS);
   }
+}
+
+using UnroutablePort = Sweep;
+
+// For a job on several nodes. The victim's messages over UCX never arrive.
+TEST_F(UnroutablePort, IsFoundBeforeTheFirstCallWhichIsStaged) {
+  if (world_rank() == victim_) injector_->lose_messages();
+  std::vector<std::chrono::duration<double>> times;
+  for (const Form form : kForms) {
+    const auto start = std::chrono::steady_clock::now();
+    const Meter meter = check_data(Call("Allreduce", form, 1 << 18), Communicator::everyone());
+    times.emplace_back(std::chrono::steady_clock::now() - start);
+    expect_count(meter, "fallback_network", 1);
+    expect_count(meter, "bytes_sent", 0);
+  }
+  // Later communicators do not wait to find it again.
+  EXPECT_LT(times[1] + times[2], times[0] / 2);
 }
 
 using FailuresOverUcx = Sweep;

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -21,6 +22,7 @@ namespace {
 std::atomic<const char*> armed{nullptr};
 std::atomic<long> calls_left{0};
 std::atomic<bool> is_suspended{false};
+std::atomic<bool> loses_messages{false};
 
 // Never destroyed, as the component is still called at exit.
 std::mutex& called_mutex = *new std::mutex;
@@ -30,6 +32,8 @@ bool strikes(const char* function) {
   if (is_suspended) return false;
   const std::scoped_lock lock(called_mutex);
   ++called[function];
+  static const char* const failing = std::getenv("RONDO_TEST_FAILING");
+  if (failing != nullptr && std::strcmp(failing, function) == 0) return true;
   const char* const target = armed;
   return target != nullptr && std::strcmp(target, function) == 0 && --calls_left == 0;
 }
@@ -76,6 +80,7 @@ struct StandIn<kId, Result (*)(Arguments...)> {
             return status != UCS_INPROGRESS && strikes(name) ? failure_like(status) : status;
           }
         }
+        if (loses_messages && std::strcmp(name, "ucp_tag_send_nbx") == 0) return Result{};
         if (!strikes(name)) return call_real(arguments...);
         if (releases(name)) call_real(arguments...);
         return failure_like(Result{});
@@ -160,6 +165,7 @@ const RondoInjector rondo_injector{
     [] { return armed != nullptr && calls_left <= 0; },
     [] { return armed.exchange(nullptr) != nullptr && calls_left <= 0; },
     [](bool suspended) { is_suspended = suspended; },
+    [] { loses_messages = true; },
     [](const char* function) {
       const std::scoped_lock lock(called_mutex);
       const auto found = called.find(function);

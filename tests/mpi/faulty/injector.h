@@ -1,5 +1,6 @@
 // The controls of a component that is Rondo's own objects, linked so that any one of their calls to
-// the driver, UCX or shared memory can be made to fail.
+// the driver, UCX or shared memory can be made to fail. Every call of the function that
+// RONDO_TEST_FAILING names fails.
 #pragma once
 
 struct RondoInjector {
@@ -13,6 +14,8 @@ struct RondoInjector {
   bool (*disarm)();
   // While suspended, no call fails or is counted, so that the test can use collectives itself.
   void (*suspend)(bool suspended);
+  // From now on UCX's sends succeed and never arrive, as on a port that leads nowhere.
+  void (*lose_messages)();
   // Since the process began.
   long (*calls)(const char* function);
 };
