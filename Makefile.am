@@ -61,6 +61,7 @@ include src/tuning/local.am
 include src/tools/local.am
 include tests/simcuda/local.am
 include tests/unit/local.am
+unit_sources += tests/unit/nccl_rules_test.cpp
 include tests/topo/local.am
 include tests/mpi/local.am
 include tests/install/local.am

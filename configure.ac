@@ -16,6 +16,7 @@ RONDO_COMPILERS
 RONDO_MPI
 RONDO_CUDA
 RONDO_UCX
+RONDO_NCCL
 RONDO_HWLOC
 RONDO_TOML
 # From here on the steps are slow, and so they come after those that a mistake would stop.
@@ -38,6 +39,7 @@ Rondo $PACKAGE_VERSION
   CUDA         $rondo_cuda_version ($NVCC, with $CUDAHOSTCXX)
   kernels for  $rondo_cuda_archs, and PTX for the last
   UCX          $rondo_ucx_version (${UCX_LIBDIR:-system})
+  NCCL         $rondo_nccl
   hwloc        ${rondo_hwloc_libdir:-system}
   GoogleTest   $rondo_have_gtest
   mpi_f08      $rondo_have_mpi_f08

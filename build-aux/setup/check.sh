@@ -4,7 +4,7 @@
 results=build/results
 
 # Line tables are enough for a backtrace, and full debugging information slows the compiler.
-check_options=(--enable-werror CFLAGS="-O2 -g1" CXXFLAGS="-O2 -g1")
+check_options=(--enable-werror --with-nccl CFLAGS="-O2 -g1" CXXFLAGS="-O2 -g1")
 
 # matplotlib serves both mypy and the test of the plots.
 need_python_tools() {

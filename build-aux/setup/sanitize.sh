@@ -24,7 +24,8 @@ sanitize() {
     # With a shorter history it forgets the stack that a suppression names.
     export TSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/races.txt:halt_on_error=1:history_size=7
   fi
-  configure_build "$series" "$directory" CFLAGS="-O1 -g1 $flags" CXXFLAGS="-O1 -g1 $flags"
+  configure_build "$series" "$directory" --with-nccl \
+    CFLAGS="-O1 -g1 $flags" CXXFLAGS="-O1 -g1 $flags"
   make_in "$directory" test-programs
   say "Running the tests with $flags"
   gcc -shared -fPIC -o "$directory/keep_loaded.so" tests/sanitizers/keep_loaded.c

@@ -26,6 +26,7 @@ namespace rondo {
   X(bytes_sent_gpudirect, "Those of them that UCX took straight from GPU memory")               \
   X(endpoints, "UCX endpoints created")                                                         \
   X(registrations, "Buffers registered with UCX")                                               \
+  X(nccl_starts, "Groups of ranks for which NCCL was started")                                  \
   X(asks, "Calls at which the ranks met to agree on the path")                                  \
   X(teams, "Shared-memory channels set up")                                                     \
   X(plans, "Plans made")                                                                        \

@@ -7,23 +7,26 @@
 #include <sstream>
 #include <tuple>
 
+#include "config.h"
+
 namespace rondo {
 namespace {
 
 using Type = ParameterType;
 
 constexpr int64_t kSmallestChunk = 256;
+constexpr const char* kBuiltWithoutNccl = "Rondo was built without --with-nccl";
 
 #define RONDO_LISTED(enumerator, name) ", " #name
-#define RONDO_ALGORITHM_CHOICES "auto" RONDO_ALLREDUCE_ALGORITHMS(RONDO_LISTED)
-#define RONDO_NETWORK_CHOICES "auto" RONDO_NETWORK_ALGORITHMS(RONDO_LISTED)
+#define RONDO_ALGORITHM_CHOICES "auto" RONDO_ALLREDUCE_ALGORITHMS(RONDO_LISTED) ", nccl"
+#define RONDO_NETWORK_CHOICES "auto" RONDO_NETWORK_ALGORITHMS(RONDO_LISTED) ", nccl"
 
 // Returns a complaint, or nothing.
 std::string parse_algorithm(const char* name, bool network, Algorithm& algorithm) {
   if (name == nullptr) name = "auto";
   for (unsigned i = 0; i < static_cast<unsigned>(Algorithm::kEnd); ++i) {
     const auto candidate = static_cast<Algorithm>(i);
-    const bool offered = candidate == Algorithm::kAuto ||
+    const bool offered = candidate == Algorithm::kAuto || candidate == Algorithm::kNccl ||
                          (candidate != Algorithm::kDirect && uses_network(candidate) == network);
     if (!offered || strcasecmp(name, name_of(candidate)) != 0) continue;
     algorithm = candidate;
@@ -31,6 +34,18 @@ std::string parse_algorithm(const char* name, bool network, Algorithm& algorithm
   }
   return std::string(network ? "coll_rondo_network_algorithm" : "coll_rondo_algorithm") + " is \"" +
          name + "\"; valid values: " + (network ? RONDO_NETWORK_CHOICES : RONDO_ALGORITHM_CHOICES);
+}
+
+// The same. An algorithm that names NCCL in vain goes back to its default.
+std::string check_nccl(const Parameters& values, Overrides& overrides) {
+  std::string complaint;
+  for (Algorithm* algorithm : {&overrides.algorithm, &overrides.network_algorithm}) {
+    if (*algorithm != Algorithm::kNccl || values.nccl) continue;
+    *algorithm = Algorithm::kAuto;
+    complaint = std::string("the algorithm nccl is forced, but ") +
+                (built_with_nccl() ? "coll_rondo_nccl is 0" : kBuiltWithoutNccl);
+  }
+  return complaint;
 }
 
 // A negative size, which Open MPI stores as a huge one, is negative again.
@@ -75,6 +90,8 @@ std::string check_number(const ParameterInfo& row) {
 
 }  // namespace
 
+bool built_with_nccl() { return RONDO_WITH_NCCL != 0; }
+
 Parameters parameters;
 
 std::vector<ParameterInfo> parameter_table(Parameters& values) {
@@ -109,7 +126,7 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
       {"hang_abort", Type::kBool, &values.hang_abort, 2, kOwn,
        "Whether the job ends after that message"},
       {"algorithm", Type::kString, &values.algorithm_name, 3, kWritable,
-       "Allreduce algorithm to use inside a node wherever it applies: " RONDO_ALGORITHM_CHOICES},
+       "Algorithm to use inside a node wherever it applies: " RONDO_ALGORITHM_CHOICES},
       {"chunk_size", Type::kSize, &values.chunk_size, 5, kWritable,
        "Bytes in one pipeline step of ring and tree, and the most in one UCX message; 0 chooses by "
        "message size",
@@ -158,6 +175,13 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
        "Whether a CUDA-aware UCX is given GPU memory, not pinned host memory: 0, 1, or -1 for "
        "wherever the node has an RDMA NIC",
        -1, 1},
+      {"nccl", Type::kBool, &values.nccl, 2, kShared,
+       "Whether NCCL may run blocking calls; it needs a build with --with-nccl"},
+      {"nccl_communicators", Type::kInt, &values.nccl_communicators, 4, kOwn,
+       "The most groups of ranks for which a process starts NCCL on one GPU", 1, 1024},
+      {"nccl_timeout", Type::kInt, &values.nccl_timeout, 4, kOwn,
+       "Seconds that NCCL may take to start, after which the ranks go on without it", 1,
+       kWeekSeconds},
       {"test_nodes", Type::kInt, &values.test_nodes, 9, kShared,
        "For tests: if not 0, rank r of a communicator counts as being on node r modulo this "
        "number"},
@@ -176,6 +200,8 @@ std::string validate(Parameters& values, const std::vector<ParameterInfo>& table
     if (row.type == Type::kString) continue;
     if (std::string complaint = check_number(row); !complaint.empty()) return complaint;
   }
+  if (values.nccl && !built_with_nccl())
+    return std::string("coll_rondo_nccl is 1, but ") + kBuiltWithoutNccl;
   Overrides overrides;
   return read_overrides(values, overrides);
 }
@@ -185,12 +211,16 @@ std::string read_overrides(const Parameters& values, Overrides& overrides) {
   if (chunk >= kSmallestChunk) overrides.chunk_size = values.chunk_size;
   const std::string complaints[] = {
       parse_algorithm(values.algorithm_name, false, overrides.algorithm),
-      parse_algorithm(values.network_algorithm_name, true, overrides.network_algorithm)};
+      parse_algorithm(values.network_algorithm_name, true, overrides.network_algorithm),
+      check_nccl(values, overrides)};
   if (overrides.chunk_size != values.chunk_size) {
     return "coll_rondo_chunk_size is " + std::to_string(chunk) + "; valid values: 0, or " +
            std::to_string(kSmallestChunk) + " and up";
   }
-  return complaints[complaints[0].empty() ? 1 : 0];
+  for (const std::string& complaint : complaints) {
+    if (!complaint.empty()) return complaint;
+  }
+  return {};
 }
 
 std::string shared_settings(Parameters& values) {

@@ -17,6 +17,9 @@ struct Overrides {
   size_t chunk_size = 0;
 };
 
+// Whether configure was given --with-nccl.
+bool built_with_nccl();
+
 struct Parameters {
   bool enable = true;
   int priority = 95;
@@ -47,6 +50,9 @@ struct Parameters {
   char* network_algorithm_name = nullptr;
   size_t network_min_size = size_t{1} << 20;
   int gpudirect = -1;
+  bool nccl = built_with_nccl();
+  int nccl_communicators = 4;
+  int nccl_timeout = 60;
   int test_gpus = 0;
   int test_nodes = 0;
   bool test_caches = false;
@@ -94,7 +100,7 @@ std::string validate(Parameters& values, const std::vector<ParameterInfo>& table
 std::string read_overrides(const Parameters& values, Overrides& overrides);
 
 // "enable=1 priority=95 ...", in fewer than kSettingsBytes.
-constexpr size_t kSettingsBytes = 352;
+constexpr size_t kSettingsBytes = 368;
 std::string shared_settings(Parameters& values);
 // Names the first setting in which two such texts differ.
 std::string describe_difference(const std::string& settings, int rank,

@@ -5,6 +5,7 @@
 #include "cuda/bounce_pool.h"
 #include "cuda/launcher.h"
 #include "cuda/mappings.h"
+#include "cuda/nccl_pool.h"
 #include "cuda/scratch_pool.h"
 #include "cuda/script_launcher.h"
 
@@ -33,6 +34,7 @@ struct Resources {
   // For the pieces of irregular datatypes, which live as long as their types.
   ScratchPool layouts;
   BouncePool bounce;
+  NcclPool nccl;
 };
 
 }  // namespace rondo::cuda

@@ -87,7 +87,8 @@ class Previous {
   virtual void complete(ErrorKind error) = 0;
 };
 
-enum class Signal : uint8_t { kRollCall, kPresent };
+// The first two are the watchdog's. The last says that a call through NCCL has failed.
+enum class Signal : uint8_t { kRollCall, kPresent, kFailure };
 
 // The ranks of a communicator, through Open MPI. One exchange is under way at a time, and all ranks
 // make theirs in the same order. Nothing here waits. Throws Error.

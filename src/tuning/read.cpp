@@ -92,12 +92,18 @@ plan::Rule rule_of(const toml::table& table) {
   for (const Field& field : kFields) {
     const toml::node* const node = table.get(field.name);
     if (node == nullptr) continue;
-    if (field.scope == (over_network ? Scope::kInsideNode : Scope::kOverNetwork)) {
+    if (rule.algorithm == Algorithm::kNccl) {
+      if (field.value == &plan::Rule::chunk_size)
+        reject(*node, "chunk_size does not apply to nccl, which chooses its own");
+    } else if (field.scope == (over_network ? Scope::kInsideNode : Scope::kOverNetwork)) {
       reject(*node,
              std::string(field.name) + " does not apply to " + name_of(rule.algorithm) +
                  (over_network ? ", which runs between nodes" : ", which runs inside a node"));
     }
     rule.*field.value = number_of(*node, field);
+  }
+  if (rule.gpus != 0 && rule.nodes > 1) {
+    reject(*table.get("gpus"), "gpus counts only inside a node, so the rule fits no call");
   }
   if (rule.up_to != 0 && rule.from > rule.up_to) {
     reject(*table.get("from"), "from is larger than up_to, so the rule fits no call");

@@ -75,3 +75,15 @@ if "$top/tests/run-mpi" --can-simulate-nodes; then
     --sizes 64K,256K --no-wire
   expect "algorithms between nodes" "$(column algorithm)" "$(winners)"
 fi
+
+if ((WITH_NCCL)); then
+  export LD_LIBRARY_PATH=$RONDO_BUILD_DIR/tests/tools/.libs${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  launch=(-n 2 --gpus 2 --mca coll_rondo_nccl 1)
+  file=$work/nccl.toml collectives=()
+  tune "${launch[@]}" --mca coll_rondo_report 1 2>"$work/progress"
+  grep -qxF "[8/8] allreduce: nccl" "$work/progress" || fail "NCCL was not tried"
+  grep -qE '^rondo: +nccl +[0-9]+ calls$' "$work/progress" || fail "NCCL did not run"
+  { echo 'version = 1' && rule bcast nccl 'gpus = 2' 'from = "8K"'; } >"$file"
+  run_bench "${launch[@]}" --mca coll_rondo_tuning_file "$file" -- -c bcast --sizes 4K,8K
+  expect "a rule for NCCL" "$(column algorithm wrong)" "direct:0 nccl:0"
+fi

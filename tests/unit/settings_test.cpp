@@ -30,10 +30,24 @@ TEST(Parameters, NameABadValueAndTheValidOnes) {
   values.algorithm_name = name;
   EXPECT_EQ(validate(values),
             "coll_rondo_algorithm is \"direct\"; valid values: auto, fused, one_shot, two_shot, "
-            "ring, tree");
+            "ring, tree, nccl");
   values = {};
   values.scratch_size = 1;
   EXPECT_EQ(validate(values), "coll_rondo_scratch_size is 1; valid values: 65536 and up");
+}
+
+TEST(Parameters, ForceNcclOnlyWhereItMayRun) {
+  char name[] = "nccl";
+  Parameters values;
+  values.network_algorithm_name = name;
+  values.nccl = true;
+  EXPECT_EQ(
+      validate(values),
+      built_with_nccl() ? "" : "coll_rondo_nccl is 1, but Rondo was built without --with-nccl");
+  values.nccl = false;
+  Overrides overrides;
+  EXPECT_EQ(read_overrides(values, overrides).find("the algorithm nccl is forced, but "), 0U);
+  EXPECT_EQ(overrides.network_algorithm, Algorithm::kAuto);
 }
 
 TEST(Parameters, RefuseEveryNumberOutOfRange) {

@@ -43,6 +43,16 @@ TEST(TuningFile, HoldsTheBuiltInRules) {
   EXPECT_EQ(text_of(rules), text);
 }
 
+TEST(TuningFile, NamesNcclInsideAndBetweenNodes) {
+  const std::string rule = "version = 1\n[[rule]]\ncollective = 'bcast'\nalgorithm = 'nccl'\n";
+  EXPECT_EQ(parse(rule + "gpus = 8", "f").at(0).algorithm, Algorithm::kNccl);
+  EXPECT_EQ(parse(rule + "nodes = 2", "f").at(0).nodes, 2U);
+  EXPECT_EQ(complaint_about(rule + "gpus = 8\nnodes = 2"),
+            "f:5: gpus counts only inside a node, so the rule fits no call");
+  EXPECT_EQ(complaint_about(rule + "chunk_size = 4096"),
+            "f:5: chunk_size does not apply to nccl, which chooses its own");
+}
+
 TEST(TuningFile, ReadsTheSameAsEditorsSaveIt) {
   const std::vector<plan::Rule> rules = parse(
       "\xef\xbb\xbf\r\n# mine\r\nversion=1\r\n\r\n\t[[ rule ]]  \r\n"

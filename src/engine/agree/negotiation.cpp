@@ -167,6 +167,10 @@ void Negotiation::secure(const Backend& backend, Status& status) {
   try {
     if (state_.error == ErrorKind::kNone) proposal_ = backend.propose(situation());
     if (proposal_.set_up) status.add(Status::kNeedsSetUp);
+    if (proposal_.declines) {
+      status.add(Status::kDeclined);
+      status.add_backend(backend_ + 1);
+    }
   } catch (const cuda::Unmappable& trouble) {
     if (!files_ && dynamic_cast<const cuda::NeedsFiles*>(&trouble) != nullptr) {
       status.add(Status::kNeedsFiles);
@@ -229,7 +233,8 @@ bool Negotiation::resolve(const Status& status) {
     return offer_again(terms_.only_scratch);
   if (!status.agrees_on_backend()) {
     backend_ = status.last_backend();
-    if (fallback_ == Fallback::kNone) fallback_ = ipc_failed ? Fallback::k_ipc : Fallback::k_busy;
+    if (fallback_ == Fallback::kNone && (ipc_failed || !status.has(Status::kDeclined)))
+      fallback_ = ipc_failed ? Fallback::k_ipc : Fallback::k_busy;
     return go_round();
   }
   if (status.has(Status::kNeedsFiles)) {

@@ -17,7 +17,7 @@ constexpr bool is_first_among(int rank, uint64_t bits) {
 
 class Status {
  public:
-  enum Flag : uint8_t {
+  enum Flag : uint16_t {
     kPosted = 1,        // so that no status is 0
     kDeviceNow = 2,     // some rank has device buffers
     kDeviceLately = 4,  // now, or in a call that it has staged since the last ask
@@ -26,6 +26,7 @@ class Status {
     kIpcFailed = 32,    // CUDA IPC does not work
     kHasNotice = 64,    // this rank has something to tell the user
     kNeedsFiles = 128,  // a launcher lacks the file descriptors for an allocation
+    kDeclined = 256,    // the back end leaves this call to a later one, which is no fall-back
   };
 
   void add(Flag flag) { word |= flag; }

@@ -44,6 +44,8 @@ struct Proposal {
   std::unique_ptr<Executor> executor;
   // In place of an executor. It runs only once all ranks have chosen this back end.
   std::unique_ptr<SetUp> set_up = {};
+  // In place of both: for a reason that only this rank may know, all go on to the next back end.
+  bool declines = false;
 };
 
 struct Situation {

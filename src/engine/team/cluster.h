@@ -5,10 +5,27 @@
 #include <unordered_map>
 
 #include "base/parameters.h"
+#include "engine/exec/nccl_rules.h"
 #include "net/worker.h"
 #include "plan/network/node_map.h"
 
+namespace rondo::cuda {
+class NcclCommunicator;
+}
+
 namespace rondo::engine {
+
+// How a communicator stands with NCCL. It changes at the same call on every rank.
+struct NcclState {
+  // Known once a call has come that NCCL might run.
+  std::optional<NcclSite> site;
+  uint64_t context = 0;  // the id of this rank's in that call
+  uint64_t group = 0;    // a digest of all ranks' processes and contexts, in order
+  // Once it has started. It belongs to the context.
+  std::optional<std::weak_ptr<cuda::NcclCommunicator>> communicator;
+  uint64_t put_off_in = 0;  // the serial of a call in which a context was too busy to start it
+  bool given_up = false;
+};
 
 class Cluster {
  public:
@@ -31,6 +48,7 @@ class Cluster {
   std::string breakdown;
   // After a mapping has failed, so many calls do without CUDA IPC. The same on every rank.
   unsigned calls_without_ipc = 0;
+  NcclState nccl;
 
  private:
   plan::NodeMap nested_;

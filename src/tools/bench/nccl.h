@@ -5,10 +5,12 @@
 
 #include <functional>
 
+#include "cuda/nccl_library.h"
 #include "tools/bench/buffers.h"
-#include "tools/bench/nccl_library.h"
 
 namespace rondo::bench::nccl {
+
+using rondo::nccl::library;
 
 bool has(const Collective& collective);
 
@@ -30,7 +32,7 @@ class Communicator {
 
  private:
   const Gpu& gpu_;
-  Comm comm_ = nullptr;
+  rondo::nccl::Comm comm_ = nullptr;
 };
 
 }  // namespace rondo::bench::nccl

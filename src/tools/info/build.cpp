@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include "base/parameters.h"
 #include "config.h"
 #include "net/ucx.h"
 #include "net/worker.h"
@@ -15,7 +16,11 @@ void print_build(std::ostream& out) {
               {{"Rondo", PACKAGE_VERSION},
                {"fits", "Open MPI " RONDO_OMPI_VERSION ", as configured for " RONDO_MPICC},
                {"CUDA", cuda_version_text(CUDA_VERSION)},
-               {"kernels", "for compute capability " RONDO_CUDA_ARCHS ", and PTX for later ones"}});
+               {"kernels", "for compute capability " RONDO_CUDA_ARCHS ", and PTX for later ones"},
+               {"NCCL", !built_with_nccl() ? "no: it needs --with-nccl"
+                        : *RONDO_NCCL_LIBDIR == '\0'
+                            ? "from the job's library path"
+                            : "from the job's library path, or else " RONDO_NCCL_LIBDIR}});
 }
 
 void print_ucx(std::ostream& out) {

@@ -8,4 +8,7 @@ namespace rondo::tune {
 // MPI_T must be initialised. Throws if Rondo does not take the values.
 void force(Algorithm algorithm, uint64_t chunk_size);
 
+// The value of coll_rondo_nccl.
+bool nccl_is_enabled();
+
 }  // namespace rondo::tune

@@ -43,10 +43,10 @@ std::vector<Trials::Candidate> Trials::candidates_for(plan::Family family) const
   std::vector<Candidate> candidates = {{Algorithm::kAuto, 0}};
   for (unsigned i = 1; i < static_cast<unsigned>(Algorithm::kEnd); ++i) {
     const auto algorithm = static_cast<Algorithm>(i);
-    if (!serves(algorithm, family) || algorithm == Algorithm::kFused ||
-        uses_network(algorithm) != (world_.nodes().size() > 1)) {
-      continue;
-    }
+    const bool suits_job = algorithm == Algorithm::kNccl
+                               ? nccl_is_enabled()
+                               : uses_network(algorithm) == (world_.nodes().size() > 1);
+    if (!suits_job || !serves(algorithm, family) || algorithm == Algorithm::kFused) continue;
     candidates.push_back({algorithm, 0});
     for (const uint64_t chunk_size : {128 << 10, 512 << 10, 8 << 20}) {
       if (works_in_chunks(algorithm) && chunk_size < options_.sizes().back()) {

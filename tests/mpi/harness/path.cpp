@@ -62,7 +62,7 @@ std::vector<std::string> possible_algorithms(const Call& call, std::size_t gpus,
   if (gpus == 1) return {"fused"};
   if (call.collective->name != "Allreduce") return {"direct"};
   const std::string forced = parameter("algorithm");
-  const bool declined = forced == "fused" || (forced == "one_shot" && in_place);
+  const bool declined = forced == "fused" || forced == "nccl" || (forced == "one_shot" && in_place);
   if (parameter("reproducible") == "1") return {"one_shot", "two_shot"};
   if (!forced.empty() && forced != "auto" && !declined) return {forced};
   if (in_place) return {"two_shot", "ring", "tree"};
@@ -114,6 +114,41 @@ bool overwrites_its_input(const Call& call) {
           collective.payload == Payload::kReducedShares);
 }
 
+bool nccl_has_the_arithmetic(const Call& call) {
+  const Element& element = *call.element;
+  const Field& field = element.fields[0];
+  const bool is_float = field.scalar == Scalar::kFloat;
+  if (field.size == 2 || element.is_long_double()) return false;
+  if (call.op == Op::kProd) return element.family != Family::kComplex;
+  return call.op == Op::kSum || (!is_float && (call.op == Op::kMin || call.op == Op::kMax));
+}
+
+// In a job that forces it, under MPS. Derived types and varying counts may happen to suit it.
+ThroughNccl nccl_for(const Call& call, const Group& group, bool crosses_nodes) {
+  const Collective& collective = *call.collective;
+  const std::set<std::string> its_own{"Allreduce",           "Reduce",   "Bcast",
+                                      "Allgather",           "Alltoall", "Reduce_scatter",
+                                      "Reduce_scatter_block"};
+  if (parameter(crosses_nodes ? "network_algorithm" : "algorithm") != "nccl" ||
+      parameter("reproducible") == "1" || call.form != Form::kBlocking || group.size() == 1 ||
+      its_own.count(collective.name) == 0 || overwrites_its_input(call) ||
+      (collective.reduces() && !nccl_has_the_arithmetic(call))) {
+    return ThroughNccl::kNever;
+  }
+  const auto suits = [&](const Placement& buffer) {
+    return is_on_device(buffer.memory) && buffer.memory != Memory::kManaged &&
+           buffer.memory != Memory::kManagedOnHost && buffer.shape == &plain_shape() &&
+           !buffer.from_bottom &&
+           (!collective.reduces() || buffer.misalignment % call.element->fields[0].size == 0);
+  };
+  const bool all_suit = std::all_of(call.choices.begin(), call.choices.end(), [&](const auto& own) {
+    return suits(own.send) && suits(own.receive);
+  });
+  const bool is_plain =
+      collective.counts == Counts::kUniform && call.element->size == call.element->extent;
+  return all_suit && is_plain ? ThroughNccl::kAlways : ThroughNccl::kMaybe;
+}
+
 long total(const Meter& meter, const char* prefix, const std::vector<std::string>& names) {
   long sum = 0;
   for (const std::string& name : names) sum += meter[prefix + name];
@@ -122,6 +157,12 @@ long total(const Meter& meter, const char* prefix, const std::vector<std::string
 
 std::string find_kernel_breach(const Promise& promise, const Meter& meter) {
   if (meter["calls_kernel"] != 1 || meter["calls_staged"] != 0) return "expected the kernel path";
+  if (meter["algorithm_nccl"] != 0) {
+    if (promise.through_nccl == ThroughNccl::kNever) return "expected Rondo's own kernels";
+    const long others = meter["calls_scratch"] + meter["calls_network"] + meter["fallback_"];
+    return meter["algorithm_"] == 1 && others == 0 ? "" : "expected NCCL alone";
+  }
+  if (promise.through_nccl == ThroughNccl::kAlways) return "expected NCCL";
   if (promise.needs_scratch && meter["calls_scratch"] != 1) return "expected scratch";
   if ((meter["calls_network"] == 1) != promise.crosses_nodes)
     return "expected UCX between nodes only";
@@ -248,6 +289,7 @@ Promise promise_for(const Call& call, const Communicator& communicator) {
   now.crosses_nodes = promise.crosses_nodes;
 
   promise.path = path_for(call, group, now);
+  promise.through_nccl = nccl_for(call, group, promise.crosses_nodes);
   promise.has_host_data = now.all.host;
   promise.lacks_device_data = !now.all.device || moves_nothing(call, group);
   promise.algorithms =

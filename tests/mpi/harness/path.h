@@ -22,6 +22,8 @@ enum class Path : std::uint8_t {
 
 enum class Meeting : std::uint8_t { kOnTheHost, kEither, kOnTheGpu };
 
+enum class ThroughNccl : std::uint8_t { kNever, kMaybe, kAlways };
+
 // Whether kernels may wait for each other in this job. Where only some ranks share a GPU without
 // MPS, it depends on which of them have data, and on what they have learnt of the others.
 Meeting meeting_in_this_job();
@@ -35,6 +37,7 @@ struct Promise {
   bool needs_scratch = false;
   bool crosses_nodes = false;
   Meeting meeting = Meeting::kOnTheHost;
+  ThroughNccl through_nccl = ThroughNccl::kNever;
   std::vector<std::string> algorithms;             // one of these counters moves on the kernel path
   std::vector<std::string> algorithms_on_the_gpu;  // or of these, if the kernels meet there
   std::vector<std::string> reasons;                // one of these on the staged path; if empty, any
