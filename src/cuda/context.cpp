@@ -153,7 +153,7 @@ Allocation locate_own(Context& context, CUdeviceptr address) {
   try {
     return locate(address);
   } catch (const Error& error) {
-    Owned<CUdeviceptr>(context, address, driver().cuMemFree);
+    const Owned<CUdeviceptr> to_be_freed(context, address, driver().cuMemFree);
     throw NeedsFallback(Fallback::k_memory, error.what());
   }
 }

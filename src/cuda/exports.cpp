@@ -7,6 +7,7 @@
 #include "base/span.h"
 #include "base/test_switches.h"
 #include "cuda/context.h"
+#include "cuda/shareable.h"
 
 namespace rondo::cuda {
 namespace {
@@ -80,16 +81,12 @@ Ledger::Line Exports::grant(const Allocation& allocation) {
 
 std::optional<CUipcMemHandle> Exports::handle_of(const Allocation& allocation) {
   const auto export_it = [&]() -> std::optional<CUipcMemHandle> {
-    static_assert(sizeof(CUmemPoolPtrExportData) == sizeof(CUipcMemHandle));
     const Scope scope(allocation.context != nullptr ? allocation.context : context_.handle());
+    if (allocation.sharing == Sharing::kPool) return export_from_pool(allocation.base);
     CUipcMemHandle handle{};
-    CUresult result = CUDA_SUCCESS;
-    if (allocation.sharing == Sharing::kLegacyIpc)
-      result = driver().cuIpcGetMemHandle(&handle, allocation.base);
-    if (allocation.sharing == Sharing::kPool) {
-      result = driver().cuMemPoolExportPointer(reinterpret_cast<CUmemPoolPtrExportData*>(&handle),
-                                               allocation.base);
-    }
+    const CUresult result = allocation.sharing == Sharing::kLegacyIpc
+                                ? driver().cuIpcGetMemHandle(&handle, allocation.base)
+                                : CUDA_SUCCESS;
     return result == CUDA_SUCCESS ? std::optional(handle) : std::nullopt;
   };
   if (const auto found = handles_.find(allocation.id); found != handles_.end()) {

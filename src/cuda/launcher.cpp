@@ -101,8 +101,7 @@ void Launcher::add_combine_job(Reduction reduction, uint64_t bytes, Span<uint64_
   }
   job.aligned = address_bits % kPackBytes == 0;
   job.in_words = (address_bits | bytes) % sizeof(uint32_t) == 0;
-  job.end_tile =
-      tiles_of(combines_) + static_cast<uint32_t>(divide_up(bytes, kernels::kCombineTileBytes));
+  job.end_tile = tiles_of(combines_) + static_cast<uint32_t>(divide_up(bytes, kTileBytes));
   combines_.entries[combines_.job_count++].job = job;
 }
 
@@ -143,6 +142,7 @@ void Launcher::discard() {
   bytes_moved_ = 0;
   recurs_ = Recurs::kMaybe;
   most_blocks_ = UINT32_MAX;
+  interleaves_ = false;
 }
 
 void Launcher::launch_combines(Ending ending) {
@@ -166,6 +166,7 @@ void Launcher::launch(Kernel kernel, Batch& batch, size_t used_bytes, Ending end
   batch.tiles_each = tiles_each(batch);
   batch.tiles = tiles_of(batch);
   batch.blocks = std::clamp(batch.tiles, 1U, most_blocks_);
+  batch.stripes = interleaves_ ? Stripes::of(batch.job_count, batch.tiles) : Stripes{};
   try {
     replays_.launch({kernels_.function(kernel),
                      batch.blocks,

@@ -27,6 +27,8 @@ class Launcher {
 
   // Keeps the grids of the next submit() to so many thread blocks.
   void limit_grid(uint32_t blocks) { most_blocks_ = blocks; }
+  // Has the jobs of the next submit() advance side by side, since they use different links.
+  void interleave() { interleaves_ = true; }
   // `addresses` holds the sources, then the destinations.
   void combine(Reduction reduction, uint64_t bytes, Span<uint64_t> addresses, unsigned sources,
                bool prefix);
@@ -75,6 +77,7 @@ class Launcher {
   // Since the last submit().
   Recurs recurs_ = Recurs::kMaybe;
   uint32_t most_blocks_ = UINT32_MAX;
+  bool interleaves_ = false;
   uint64_t bytes_moved_ = 0;
   Kernel combine_kernel_ = Kernel::kNone;
   unsigned addresses_used_ = 0;

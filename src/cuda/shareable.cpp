@@ -34,14 +34,18 @@ void enclose_chunks(const Region& region, net::Letter& letter) {
   }
 }
 
-void enclose_pool(const Region& region, net::Letter& letter) {
+net::File file_of_pool_at(uint64_t address) {
   CUmemoryPool pool = nullptr;
   CUpointer_attribute name = CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE;
   void* value = static_cast<void*>(&pool);
-  RONDO_CUDA_OR_FALL_BACK(ipc, cuPointerGetAttributes, 1, &name, &value, region.base);
+  RONDO_CUDA_OR_FALL_BACK(ipc, cuPointerGetAttributes, 1, &name, &value, address);
   int file = -1;
   RONDO_CUDA_OR_FALL_BACK(ipc, cuMemPoolExportToShareableHandle, &file, pool, kAsFile, 0);
-  letter.files.emplace_back(file);
+  return net::File(file);
+}
+
+void enclose_pool(const Region& region, net::Letter& letter) {
+  letter.files.push_back(file_of_pool_at(region.base));
 }
 
 // Such a mapping belongs to no context, and outlives a reset.
@@ -127,6 +131,20 @@ Import import_from_pool(const net::Letter& letter, const Region& region, Context
 }
 
 }  // namespace
+
+std::optional<CUipcMemHandle> export_from_pool(uint64_t address) {
+  static_assert(sizeof(CUmemPoolPtrExportData) == sizeof(CUipcMemHandle));
+  try {
+    // The driver exports an allocation only after its pool.
+    const net::File pool = file_of_pool_at(address);
+    CUipcMemHandle handle{};
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuMemPoolExportPointer,
+                            reinterpret_cast<CUmemPoolPtrExportData*>(&handle), address);
+    return handle;
+  } catch (const NeedsFallback&) {
+    return std::nullopt;
+  }
+}
 
 net::Letter letter_for(const Region& region, Context& context) {
   const Scope scope(context);

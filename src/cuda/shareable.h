@@ -9,6 +9,9 @@
 
 namespace rondo::cuda {
 
+// What stands for a pool's allocation in its region; nothing if the driver refuses.
+std::optional<CUipcMemHandle> export_from_pool(uint64_t address);
+
 // What an importer needs besides the region itself. It begins with the region's owner and id.
 // Throws NeedsFallback.
 net::Letter letter_for(const Region& region, Context& context);

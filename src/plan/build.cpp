@@ -32,6 +32,7 @@ Windows windows_of(const CallShape& call) {
 void build(const CallShape& call, const Topology& topology, Algorithm algorithm,
            uint64_t chunk_bytes, int rank, Plan& plan) {
   plan.clear();
+  plan.interleaves = topology.gpus() > 1;
   const Windows windows = windows_of(call);
   const auto round_at = [&](uint64_t index) {
     return Round(call, topology, windows.bytes, index, plan);

@@ -77,6 +77,7 @@ struct Plan {
   std::vector<Transfer> sends;
   uint32_t slots = 0;
   uint64_t slot_bytes = 0;
+  bool interleaves = false;  // the moves of a stage are to advance side by side; see base/tiles.h
 
   void clear() {
     stages.clear();
@@ -87,6 +88,7 @@ struct Plan {
     sends.clear();
     slots = 0;
     slot_bytes = 0;
+    interleaves = false;
   }
   Span<const Wait> waits_of(const Stage& stage) const {
     return {waits.data() + stage.first_wait, stage.waits};

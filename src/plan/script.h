@@ -26,9 +26,10 @@ struct Script {
     Combine combine;
     std::vector<Operand> sources;
     std::vector<Operand> destinations;
+    uint32_t lag = 0;  // it works on the window that this thread block took so many turns ago
   };
-  // Until `rank` has done `step`, for the window that this thread block took `lag` turns ago. With
-  // a lag it is a credit: the peer has emptied the slots that are about to be filled again.
+  // Until `rank` has done `step`, for the window that this thread block took `lag` turns ago. It is
+  // for data, or it is a credit: the peer has emptied the slots that are about to be filled again.
   struct Wait {
     int rank;
     uint32_t step;
@@ -57,6 +58,9 @@ struct Scripts {
   // With them it is in the reader's, and every word of data has a flag beside it, which saves a
   // fence. There is then one window for each thread block, and no wait or signal.
   bool packets = false;
+  // The longest lag of any move. Every thread block goes on for so many turns after its last
+  // window.
+  uint32_t lag = 0;
 
   const Script& operator[](int rank) const { return ranks[static_cast<size_t>(rank)]; }
   uint64_t turns() const { return divide_up(windows, blocks); }

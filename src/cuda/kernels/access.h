@@ -49,7 +49,7 @@ struct SpreadAccess : PackAccess {
   unsigned thread;
 
   RONDO_KERNEL_CODE uint64_t place(uint64_t address, unsigned element) const {
-    return address - thread * sizeof(ShortInt) + element * (kCombineTileBytes / 2);
+    return address - thread * sizeof(ShortInt) + element * (kTileBytes / 2);
   }
   RONDO_KERNEL_CODE Pack fetch(uint64_t address) const {
     const uint64_t pairs[] = {Memory::template read<uint64_t>(place(address, 0)),

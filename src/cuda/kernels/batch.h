@@ -8,13 +8,12 @@
 
 #include "base/layout.h"
 #include "base/reduction.h"
+#include "base/tiles.h"
 
 #ifdef __CUDACC__
-#define RONDO_KERNEL_CODE __host__ __device__ __forceinline__
 #define RONDO_UNROLL _Pragma("unroll")
 #define RONDO_KEEP_ROLLED _Pragma("unroll 1")
 #else
-#define RONDO_KERNEL_CODE inline
 #define RONDO_UNROLL
 #define RONDO_KEEP_ROLLED
 #endif
@@ -24,7 +23,7 @@ namespace rondo::kernels {
 constexpr unsigned kThreads = 256;
 // One pack for each thread of a grid as large as the job is faster than any loop.
 constexpr unsigned kPackBytes = 16;
-constexpr unsigned kCombineTileBytes = kThreads * kPackBytes;
+static_assert(kTileBytes == kThreads * kPackBytes);
 constexpr unsigned kWordsPerThread = 4;
 
 // In device memory, one for each stream.
@@ -55,7 +54,7 @@ struct CombineJob {
 };
 
 struct CombineBatch {
-  static constexpr unsigned kMaxJobs = 64;
+  static constexpr unsigned kMaxJobs = kMostJobsInALaunch;
   static constexpr unsigned kMaxAddresses = 192;
 
   Completion completion;
@@ -63,6 +62,7 @@ struct CombineBatch {
   uint32_t tiles_each;  // 0 unless all jobs have the same number
   uint32_t tiles;
   uint32_t blocks;  // in the grid
+  Stripes stripes;
   // The jobs, and right behind them their addresses.
   union {
     CombineJob job;
@@ -100,6 +100,7 @@ struct ReshapeBatch {
   uint32_t tiles_each;  // 0 unless all jobs have the same number
   uint32_t tiles;
   uint32_t blocks;  // in the grid
+  Stripes stripes;
   ReshapeJob jobs[kMaxJobs];
 
   RONDO_KERNEL_CODE const ReshapeJob& job(unsigned index) const { return jobs[index]; }
@@ -108,9 +109,10 @@ struct ReshapeBatch {
 static_assert(sizeof(CombineBatch) <= 4096 && sizeof(ReshapeBatch) <= 4096,
               "every GPU takes 4 KiB of kernel arguments");
 
-// Calls body(job, tile within the job) for one of the batch's tiles.
+// Calls body(job, tile within the job) for the tile at one place in the batch's order.
 template <class Batch, class Body>
-RONDO_KERNEL_CODE void with_tile(const Batch& batch, unsigned tile, const Body& body) {
+RONDO_KERNEL_CODE void with_tile(const Batch& batch, unsigned place, const Body& body) {
+  const unsigned tile = batch.stripes.tile_at(place);
   // Each step of the search waits for a cache miss, which a small call notices.
   const bool even = batch.tiles_each != 0;
   unsigned index = even ? tile / batch.tiles_each : 0;

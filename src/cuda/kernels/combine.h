@@ -58,16 +58,16 @@ RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob&
 template <class Memory, Operator kOp, class T>
 RONDO_KERNEL_CODE void combine(const CombineBatch& batch, const CombineJob& job, unsigned tile,
                                unsigned thread) {
-  const uint64_t offset = uint64_t{tile} * kCombineTileBytes + thread * kPackBytes;
+  const uint64_t offset = uint64_t{tile} * kTileBytes + thread * kPackBytes;
   if (offset >= job.bytes) return;
   const uint64_t left = job.bytes - offset;
   if constexpr (!kPadded<T>) {
-    if (!job.aligned && tile != 0 && left + thread * kPackBytes >= kCombineTileBytes + kPackBytes) {
+    if (!job.aligned && tile != 0 && left + thread * kPackBytes >= kTileBytes + kPackBytes) {
       return combine_pack<kOp, T>(batch, job, offset, ShiftedAccess<Memory>{thread});
     }
   }
   if constexpr (std::is_same_v<T, ShortInt>) {
-    if (job.aligned && left + thread * kPackBytes >= kCombineTileBytes) {
+    if (job.aligned && left + thread * kPackBytes >= kTileBytes) {
       return combine_pack<kOp, T>(batch, job, offset, SpreadAccess<Memory>{{}, thread});
     }
   } else if (job.aligned && left >= kPackBytes + (kPaddedAtEnd<T> ? 1 : 0)) {

@@ -58,7 +58,8 @@ struct ScriptMove {
   uint8_t destinations;
   uint8_t prefix : 1;
   uint8_t streams : 1;  // no operand is Access::kAny, and it is no prefix
-  uint8_t unused : 6;
+  uint8_t lag : 1;      // it works on the window of the turn before
+  uint8_t unused : 5;
 };
 
 enum class Access : uint8_t {
@@ -87,7 +88,7 @@ struct Script {
   uint64_t report;
   uint64_t flags;
   uint64_t positions;  // one for each thread block
-  uint32_t windows;
+  uint32_t windows;    // with one more for each block, if any rank has a move that lags
   uint32_t window_bytes;
   uint32_t blocks;
   uint32_t flag_row_bytes;  // from one thread block's flags to the next's

@@ -134,12 +134,14 @@ class BlockWithFlags {
 
   // The pieces of all moves are dealt to the warps in one round, so that small moves overlap.
   RONDO_KERNEL_CODE void do_moves(const StepRecords& step, uint32_t turn, unsigned thread) const {
-    const Turn at{window_of(turn), block_ * script_.depth + (turn & (script_.depth - 1U))};
     const unsigned lane_offset = thread % kWarpThreads * kPackBytes;
     unsigned piece = thread / kWarpThreads;
     RONDO_KEEP_ROLLED
     for (unsigned index = 0; index < step.counts().moves; ++index) {
-      const ScriptMove& move = step.moves()[index];
+      const ScriptMove& move = step.moves()[move_at(index, block_, step.counts().moves)];
+      if (turn < move.lag) continue;
+      const Turn at{window_of(turn - move.lag),
+                    block_ * script_.depth + ((turn - move.lag) & (script_.depth - 1U))};
       const ScriptOperand* const operands = step.operands() + move.first_operand;
       const unsigned bytes = step.bytes_of(move, at.window);
       const unsigned streamed = move.streams != 0 ? bytes / kPackBytes * kPackBytes : 0;

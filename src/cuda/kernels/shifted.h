@@ -44,8 +44,8 @@ template <class Memory>
 RONDO_KERNEL_CODE void store_shifted(uint64_t tile_address, const Pack* packs, unsigned thread) {
   // The first threads' places lie before the tile, so they take those at its end.
   const auto lead = static_cast<unsigned>(tile_address % kLineBytes);
-  const unsigned at = (thread * kPackBytes - lead) % kCombineTileBytes;
-  if (at <= kCombineTileBytes - kPackBytes) {
+  const unsigned at = (thread * kPackBytes - lead) % kTileBytes;
+  if (at <= kTileBytes - kPackBytes) {
     const unsigned index = at / kPackBytes;
     Memory::write(tile_address + at,
                   window(packs[index], packs[(index + 1) % kThreads], at % kPackBytes));
@@ -53,7 +53,7 @@ RONDO_KERNEL_CODE void store_shifted(uint64_t tile_address, const Pack* packs, u
   // The odd bytes of both ends make up one pack.
   const unsigned tail = lead % kPackBytes;
   if (tail != 0 && thread < kPackBytes) {
-    const unsigned odd = (thread - tail) % kCombineTileBytes;
+    const unsigned odd = (thread - tail) % kTileBytes;
     Memory::write(tile_address + odd, reinterpret_cast<const uint8_t*>(packs)[odd]);
   }
 }

@@ -43,7 +43,7 @@ bool operator==(const BoundPlan& a, const BoundPlan& b) {
     std::vector<uint64_t> words;
     const auto add = [&](auto... values) { (words.push_back(static_cast<uint64_t>(values)), ...); };
     const plan::Plan& plan = bound.plan;
-    add(bound.algorithm, plan.slots, plan.slot_bytes);
+    add(bound.algorithm, plan.slots, plan.slot_bytes, plan.interleaves);
     for (const auto& s : plan.stages) add(s.waits, s.moves, s.tick, s.receives, s.sends);
     for (const auto& w : plan.waits) add(w.rank, w.tick);
     for (const auto& m : plan.moves) add(m.bytes, m.sources, m.destinations, m.combine);

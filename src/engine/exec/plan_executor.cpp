@@ -76,6 +76,7 @@ cuda::Ticket PlanExecutor::launch(const plan::Stage& stage) {
   constexpr size_t kMostStagesOutsidePipelines = 16;
   const cuda::Scope scope(*state_.residency.context());
   launcher_->limit_grid(most_blocks_);
+  if (plan_.interleaves) launcher_->interleave();
   for (const plan::Move& move : plan_.moves_of(stage)) enqueue(move);
   const bool pipelined = plan_.stages.size() > kMostStagesOutsidePipelines;
   return launcher_->submit(pipelined ? cuda::Recurs::kInAPipeline : cuda::Recurs::kMaybe);

@@ -104,7 +104,8 @@ class ScriptWriter {
     std::memset(&head, 0, kernels::kFirstScriptRecord);
     head.flags = bound_.flags;
     head.positions = addresses_.of(rank_, room_of(rank_).positions);
-    head.windows = static_cast<uint32_t>(scripts_.windows);
+    head.windows =
+        static_cast<uint32_t>(scripts_.windows + uint64_t{scripts_.lag} * scripts_.blocks);
     head.window_bytes = static_cast<uint32_t>(scripts_.window_bytes);
     head.blocks = scripts_.blocks;
     head.flag_row_bytes = static_cast<uint32_t>(ScriptRoom::flag_row_bytes(ranks_));
@@ -155,6 +156,7 @@ class ScriptWriter {
     record.sources = static_cast<uint8_t>(move.sources.size());
     record.destinations = static_cast<uint8_t>(move.destinations.size());
     record.prefix = move.combine == plan::Combine::kPrefix;
+    record.lag = move.lag != 0;
     record.streams = move.combine != plan::Combine::kPrefix;
     for (const auto* side : {&move.sources, &move.destinations}) {
       for (const plan::Operand& operand : *side) {

@@ -15,7 +15,10 @@ class Wiring {
   // Slots in each direction, and so the most transfers that can be under way.
   static constexpr uint32_t kWindow = 8;
 
-  Wiring(const Site& site, Plan& plan) : site_(site), plan_(plan) { plan.clear(); }
+  Wiring(const Site& site, Plan& plan) : site_(site), plan_(plan) {
+    plan.clear();
+    plan.interleaves = site.locals().size() > 1;
+  }
 
   const Site& site() const { return site_; }
 

@@ -141,8 +141,9 @@ CUresult cuMemPoolExportToShareableHandle(void* shareable, CUmemoryPool handle,
                                           CUmemAllocationHandleType type,
                                           unsigned long long flags) {
   return entry(__func__, [&](Driver& driver) {
-    const simcuda::Pool& pool = pool_of(driver, handle);
+    simcuda::Pool& pool = pool_of(driver, handle);
     require(flags == 0 && !pool.imported);
+    pool.exported = true;
     hand_out(shareable, pool.file, pool.gpu, type);
   });
 }
@@ -168,7 +169,8 @@ CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool* pool, void* shareable,
 CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData* description, CUdeviceptr address) {
   return entry(__func__, [&](Driver& driver) {
     const auto region = driver.memory.starting_at(address);
-    require(region && region->pool != nullptr && region->file.descriptor() >= 0);
+    require(region && region->pool != nullptr && region->file.descriptor() >= 0 &&
+            pool_of(driver, region->pool).exported);
     const PoolAllocation exported{name_of(region->file), region->bytes};
     out(description) = {};
     std::memcpy(description->reserved, &exported, sizeof exported);

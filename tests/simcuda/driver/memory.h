@@ -40,6 +40,7 @@ struct Pool {
   bool imported = false;
   std::bitset<kMaxGpus> open_to = {};
   unsigned references = 1;
+  bool exported = false;
 };
 
 // From cuMemAddressReserve. One alias for the whole range lets an access span chunks.
