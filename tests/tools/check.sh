@@ -42,7 +42,7 @@ finds 1 'FAILED selection not selected: coll_rondo_enable is 0' 'FAILED IPC [^|]
   -- "$run_mpi" -n 2 --gpus 2 --mca coll_rondo_enable 0 --env SIMCUDA_BROKEN_PEERS=0+1
 
 # UCX has none of this machine's ports.
-mixed=(--gpus 2 --env "HWLOC_XMLFILE=$top/tests/topo/machines/mixed_fabrics.xml" --env UCX_TLS=tcp,self
+mixed=(--gpus 2 --env "HWLOC_XMLFILE=$top/tests/topo/machines/mixed_fabrics.xml" --env "UCX_TLS=tcp,self"
   --mca coll_rondo_gpudirect 0 --wrap 'env -u UCX_NET_DEVICES')
 finds 0 'ok ports mlx5_4:1 \(InfiniBand, 64(.0)? GB/s\): its share [^|]*GPU 0000:20:00.0 \(rank 1' \
   'ok ports not mlx5_0:1 \(Ethernet, 8(.0)? GB/s\): another fabric' 'not mlx5_1:1 [^|]*twice as fast' \
