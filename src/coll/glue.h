@@ -31,7 +31,7 @@ void rondo_note_host_call(struct RondoModule* module, const struct RondoArgument
 void rondo_forget_host_calls(struct RondoModule* module);
 
 // Messages of Rondo's own, which match only each other.
-enum RondoChannel { kRondoWords, kRondoRollCall, kRondoPresent, kRondoChannels };
+enum RondoChannel { kRondoWords, kRondoRollCall, kRondoPresent, kRondoFailure, kRondoChannels };
 struct RondoEnvelope {
   MPI_Comm communicator;
   int peer;

@@ -6,7 +6,12 @@ namespace rondo::coll {
 namespace {
 
 RondoChannel channel_of(engine::Signal signal) {
-  return signal == engine::Signal::kRollCall ? kRondoRollCall : kRondoPresent;
+  switch (signal) {
+    case engine::Signal::kRollCall: return kRondoRollCall;
+    case engine::Signal::kPresent: return kRondoPresent;
+    case engine::Signal::kFailure: break;
+  }
+  return kRondoFailure;
 }
 
 }  // namespace
