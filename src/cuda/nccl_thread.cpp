@@ -2,12 +2,12 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <thread>
 #include <utility>
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 namespace rondo::cuda {
 
@@ -59,17 +59,7 @@ struct NcclThread::Shared {
 };
 
 NcclThread::NcclThread() : shared_(std::make_shared<Shared>()) {
-  // It inherits this mask, as do NCCL's own threads, so the program's signals go to the program.
-  struct SignalsBlocked {
-    sigset_t before{};
-    SignalsBlocked() {
-      sigset_t all;
-      sigfillset(&all);
-      pthread_sigmask(SIG_SETMASK, &all, &before);
-    }
-    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-  } const blocked;
-  std::thread([shared = shared_] { shared->serve(); }).detach();
+  start_thread([shared = shared_] { shared->serve(); }).detach();
 }
 
 NcclThread::~NcclThread() { shared_->raise(shared_->stopping); }

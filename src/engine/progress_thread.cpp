@@ -1,7 +1,8 @@
 #include "engine/progress_thread.h"
 
-#include <csignal>
 #include <system_error>
+
+#include "base/thread.h"
 
 namespace rondo::engine {
 namespace {
@@ -12,23 +13,16 @@ constexpr unsigned kNapsBeforeSleep = 20;
 }  // namespace
 
 std::unique_ptr<ProgressThread> ProgressThread::start(Drive drive, std::chrono::microseconds nap) {
-  // The thread inherits this mask, so the program's signals go to the program's threads.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::unique_ptr<ProgressThread> thread;
   try {
-    thread = std::make_unique<ProgressThread>(drive, nap);
+    return std::make_unique<ProgressThread>(drive, nap);
   } catch (const std::system_error&) {
     // Calls then advance inside MPI only.
+    return nullptr;
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return thread;
 }
 
 ProgressThread::ProgressThread(Drive drive, std::chrono::microseconds nap)
-    : thread_([this, drive, nap] { run(drive, nap); }) {}
+    : thread_(start_thread([this, drive, nap] { run(drive, nap); })) {}
 
 ProgressThread::~ProgressThread() {
   {

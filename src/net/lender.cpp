@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 
-#include <csignal>
 #include <system_error>
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 namespace rondo::net {
 namespace {
@@ -13,28 +13,10 @@ namespace {
 // The words of a request.
 enum : size_t { kReplyTo, kToken, kRequestWords };
 
-// A thread inherits its maker's mask, and the program's signals are for the program's threads.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-
- private:
-  sigset_t before_{};
-};
-
 }  // namespace
 
-Lender::Lender(int descriptor, uint64_t token) {
-  const SignalsBlocked blocked;
-  thread_ = std::thread([this, descriptor, token] { serve(descriptor, token); });
-}
+Lender::Lender(int descriptor, uint64_t token)
+    : thread_(start_thread([this, descriptor, token] { serve(descriptor, token); })) {}
 
 Lender::~Lender() {
   mailbox_.shut();
