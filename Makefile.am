@@ -54,6 +54,7 @@ include build-aux/cuda.am
 include build-aux/lint.am
 include build-aux/units.am
 include src/local.am
+include src/model/local.am
 include src/net/local.am
 include src/plan/local.am
 include src/topo/local.am
@@ -61,7 +62,6 @@ include src/tuning/local.am
 include src/tools/local.am
 include tests/simcuda/local.am
 include tests/unit/local.am
-unit_sources += tests/unit/nccl_rules_test.cpp
 include tests/topo/local.am
 include tests/mpi/local.am
 include tests/install/local.am

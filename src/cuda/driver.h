@@ -20,6 +20,8 @@ namespace rondo::cuda {
   X(cuDeviceGetAttribute)               \
   X(cuDeviceGetPCIBusId)                \
   X(cuDeviceCanAccessPeer)              \
+  X(cuDeviceGetP2PAttribute)            \
+  X(cuCtxEnablePeerAccess)              \
   X(cuDriverGetVersion)                 \
   X(cuDeviceTotalMem)                   \
   X(cuDevicePrimaryCtxRetain)           \

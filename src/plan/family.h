@@ -32,6 +32,10 @@ constexpr Family family_of(Collective collective) {
   }
 }
 
+constexpr bool has_root(Family family) {
+  return family == Family::kBcast || family == Family::kReduce;
+}
+
 constexpr const char* kFamilyNames[] = {"allreduce", "allgather", "reduce_scatter", "bcast",
                                         "reduce",    "scan",      "alltoall",       "others"};
 

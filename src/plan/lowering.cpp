@@ -9,6 +9,10 @@
 //
 // The plan's own waits are dropped: all that ranks then share are slots, and the waits follow from
 // those. All inputs are sent before any output is written, so calls in place need no care.
+//
+// Where that last step would use other links than the one before it, the two would leave each
+// other's links idle. It then lags: it takes the window of the turn before, beside the other's
+// moves.
 #include <algorithm>
 #include <utility>
 
@@ -35,14 +39,16 @@ class Lowering {
 
   bool run(Algorithm algorithm) {
     scripts_.ranks.assign(call_.ranks.size(), {});
+    scripts_.lag = 0;
     for_each_rank([&](int rank) { copy_plan(rank, algorithm); });
     for_each_rank([&](int rank) { fetch_sources(rank); });
+    choose_steps_of_delivery();
     for_each_rank([&](int rank) { deliver_results(rank); });
     for_each_rank([&](int rank) { drop_partial_results(rank); });
     for_each_rank([&](int rank) { drop_empty_steps(rank); });
     scripts_.depth = 1;
     if (scripts_.packets) return works_;
-    for (const Handover& each : handovers_) add_wait(each.reader, each.filler, 0);
+    for (const Handover& each : handovers_) add_wait(each.reader, each.filler, each.lag);
     if (scripts_.turns() > 1) guard_slots();
     return works_;
   }
@@ -55,6 +61,7 @@ class Lowering {
   struct Handover {
     Point filler;
     Point reader;
+    uint32_t lag = 0;
   };
 
   template <class Visit>
@@ -80,12 +87,19 @@ class Lowering {
         const Span<const Operand> to = plan.destinations_of(move);
         step_at({rank, stage + 1})
             .moves.push_back({{to[0].offset, to[0].offset + move.bytes},
-                              call_[to[0].rank].outputs[to[0].block].bytes,
+                              bytes_of_block(from[from.size() - 1], to[to.size() - 1]),
                               move.combine,
                               {from.begin(), from.end()},
                               {to.begin(), to.end()}});
       }
     }
+  }
+
+  // A move that makes only a partial result adds an input to it.
+  uint64_t bytes_of_block(const Operand& source, const Operand& destination) const {
+    return destination.space == Space::kOutput
+               ? call_[destination.rank].outputs[destination.block].bytes
+               : call_[source.rank].inputs[source.block].bytes;
   }
 
   Operand new_slot(const Handover& handover, uint64_t bytes) {
@@ -117,7 +131,7 @@ class Lowering {
     for (uint32_t step = 1; step < last_step_of(rank); ++step) {
       for (Script::Move& move : step_at({rank, step}).moves) {
         for (Operand& source : move.sources) {
-          if (source.space == Space::kOutput) {
+          if (source.space != Space::kInput) {
             source = fetch_partial_result(source, move, {rank, step});
           } else if (source.rank != rank) {
             source = fetch_input(source, move, {rank, step});
@@ -157,6 +171,24 @@ class Lowering {
     return output;
   }
 
+  // With a lag, it is the last step that reads from a peer, if there is one.
+  void choose_steps_of_delivery() {
+    const Interconnect links = topology_.interconnect();
+    const bool lags = !scripts_.packets && scripts_.turns() > 1 && links != Interconnect::kOneGpu &&
+                      (has_root(call_.family) || links == Interconnect::kUneven);
+    lag_ = lags ? 1 : 0;
+    delivery_.assign(call_.ranks.size(), 0);
+    const auto step_of = [&](int rank) -> uint32_t& {
+      return delivery_[static_cast<size_t>(rank)];
+    };
+    for (const Handover& each : handovers_) {
+      if (lags) step_of(each.reader.rank) = std::max(step_of(each.reader.rank), each.reader.step);
+    }
+    for_each_rank([&](int rank) {
+      if (step_of(rank) == 0) step_of(rank) = last_step_of(rank);
+    });
+  }
+
   void deliver_results(int rank) {
     for (uint32_t step = 1; step < last_step_of(rank); ++step) {
       for (Script::Move& move : step_at({rank, step}).moves) deliver_result(move, {rank, step});
@@ -169,7 +201,8 @@ class Lowering {
         move.destinations.push_back(output);
         continue;
       }
-      const Handover handover{filler, {output.rank, last_step_of(output.rank)}};
+      const Handover handover{
+          filler, {output.rank, delivery_[static_cast<size_t>(output.rank)]}, lag_};
       Operand slot{};
       if (move.combine == Combine::kPrefix) {
         note(handover);
@@ -177,15 +210,9 @@ class Lowering {
       } else {
         slot = slot_of(move, handover);
       }
-      // Each rank begins with the one after it, so that they do not all read the same GPU at once.
-      std::vector<Script::Move>& receives = step_at(handover.reader).moves;
-      const auto comes_later = [&](const Script::Move& each) {
-        return each.sources[0].rank < output.rank;
-      };
-      receives.insert(filler.rank > output.rank
-                          ? std::find_if(receives.begin(), receives.end(), comes_later)
-                          : receives.end(),
-                      {move.range, move.block_bytes, Combine::kAll, {slot}, {output}});
+      step_at(handover.reader)
+          .moves.push_back({move.range, move.block_bytes, Combine::kAll, {slot}, {output}, lag_});
+      scripts_.lag = lag_;
     }
   }
 
@@ -199,7 +226,8 @@ class Lowering {
             return std::any_of(later.moves.begin(), later.moves.end(),
                                [&](const auto& other) { return writes(other, place, move.range); });
           };
-          return place.space == Space::kOutput && std::any_of(step + 1, steps.end(), overwrites);
+          return place.space == Space::kPartial ||
+                 (place.space == Space::kOutput && std::any_of(step + 1, steps.end(), overwrites));
         };
         if (move.combine == Combine::kPrefix) continue;
         std::vector<Operand>& to = move.destinations;
@@ -237,9 +265,10 @@ class Lowering {
   // that this is filled again `depth` turns later.
   bool is_emptied_in_time(const Handover& slot, uint32_t depth) const {
     return std::any_of(handovers_.begin(), handovers_.end(), [&](const Handover& back) {
+      const uint32_t turns = slot.lag + (back.filler.step < slot.reader.step ? 1 : 0) + back.lag +
+                             (back.reader.step > slot.filler.step ? 1 : 0);
       return back.filler.rank == slot.reader.rank && back.reader.rank == slot.filler.rank &&
-             (depth > 1 || back.filler.step >= slot.reader.step ||
-              back.reader.step <= slot.filler.step);
+             turns <= depth;
     });
   }
 
@@ -247,12 +276,13 @@ class Lowering {
   // the waits for data are not enough.
   void guard_slots() {
     const auto needs_no_more = [&](const Handover& each) { return is_emptied_in_time(each, 1); };
-    if (std::all_of(handovers_.begin(), handovers_.end(), needs_no_more)) return;
+    if (scripts_.lag == 0 && std::all_of(handovers_.begin(), handovers_.end(), needs_no_more))
+      return;
     scripts_.depth = 2;
     if (scripts_.turns() <= scripts_.depth) return;
     for (const Handover& each : handovers_) {
       if (!is_emptied_in_time(each, scripts_.depth))
-        add_wait(each.filler, each.reader, scripts_.depth);
+        add_wait(each.filler, each.reader, scripts_.depth - each.lag);
     }
   }
 
@@ -261,6 +291,8 @@ class Lowering {
   Scripts& scripts_;
   std::vector<Plan> plans_;
   std::vector<Handover> handovers_;
+  std::vector<uint32_t> delivery_;  // by rank, the step in which it receives results
+  uint32_t lag_ = 0;                // of those
   bool works_ = true;
 };
 

@@ -22,7 +22,8 @@ constexpr Tick kFinished = Tick{1} << 62;
 // The most sources plus destinations that one move may have.
 constexpr unsigned kMaxOperands = 192;
 
-enum class Space : uint8_t { kInput, kOutput, kScratch, kWire };
+// A partial result has no memory of its own, so only a script can hold one: see lowering.cpp.
+enum class Space : uint8_t { kInput, kOutput, kScratch, kWire, kPartial };
 
 // A position in the packed bytes of a rank's block, in its scratch (one block), or in a wire slot.
 struct Operand {

@@ -35,6 +35,9 @@ class Round {
   void from_input(int rank, size_t block = 0) { source(locate(rank, Space::kInput, block)); }
   void from_output(int rank) { source(locate(rank, Space::kOutput, 0)); }
   void to_output(int rank, size_t block = 0) { destination(locate(rank, Space::kOutput, block)); }
+  // Only in plans for scripts.
+  void from_partial(int rank, size_t block) { source(locate(rank, Space::kPartial, block)); }
+  void to_partial(int rank, size_t block) { destination(locate(rank, Space::kPartial, block)); }
 
   void from_inputs_on(int gpu);
   void from_all_inputs(size_t block = 0);

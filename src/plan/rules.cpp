@@ -13,7 +13,20 @@ constexpr Rule by_script(Rule rule, uint64_t up_to) {
   return rule;
 }
 
+constexpr Rule on(Interconnect links, Family family, Algorithm algorithm, uint64_t from) {
+  return {family, algorithm, kAnySize, kAnySize, from, 0, 0, 0, 0, 0, links};
+}
+
 constexpr Rule kSituational[] = {
+    // A ring takes more steps, but sends the data over each slow link only once for each phase.
+    on(Interconnect::kUneven, Family::kAllreduce, Algorithm::kRing, 4096 * kKiB),
+    on(Interconnect::kUneven, Family::kAllgather, Algorithm::kRing, 4096 * kKiB),
+    on(Interconnect::kUneven, Family::kReduceScatter, Algorithm::kRing, 4096 * kKiB),
+    on(Interconnect::kUneven, Family::kBcast, Algorithm::kRing, 4096 * kKiB),
+    on(Interconnect::kUneven, Family::kReduce, Algorithm::kRing, 4096 * kKiB),
+    // The root's link then carries the message once, and not once for each GPU.
+    on(Interconnect::kEven, Family::kBcast, Algorithm::kTwoShot, 256 * kKiB),
+    on(Interconnect::kUneven, Family::kBcast, Algorithm::kTwoShot, 256 * kKiB),
     // A script pays for the second shot with another wait for its peers.
     by_script({Family::kAllreduce, Algorithm::kOneShot}, 1536 * kKiB),
 };
@@ -58,6 +71,7 @@ bool Rule::fits(const Demand& demand) const {
   if (up_to_by_script != 0 &&
       (!demand.by_script || demand.bytes * (demand.ranks - 1) > up_to_by_script))
     return false;
+  if (interconnect && *interconnect != demand.interconnect) return false;
   const bool is_nccl = algorithm == Algorithm::kNccl;
   if (is_nccl ? !demand.with_nccl : uses_network(algorithm) != demand.over_network) return false;
   // Inside a node, the rules for "others" cover all but Allreduce.
@@ -74,10 +88,11 @@ Span<const Rule> situational_rules() { return {kSituational, std::size(kSituatio
 
 bool serves(Algorithm algorithm, Family family) {
   if (algorithm == Algorithm::kNccl) return family != Family::kScan;
-  return algorithm != Algorithm::kAuto &&
-         std::any_of(std::begin(kBuiltIn), std::end(kBuiltIn), [&](const Rule& rule) {
-           return rule.family == family && rule.algorithm == algorithm;
-         });
+  const auto pairs_them = [&](const Rule& rule) {
+    return rule.family == family && rule.algorithm == algorithm;
+  };
+  return std::any_of(std::begin(kBuiltIn), std::end(kBuiltIn), pairs_them) ||
+         std::any_of(std::begin(kSituational), std::end(kSituational), pairs_them);
 }
 
 }  // namespace rondo::plan

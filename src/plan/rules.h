@@ -2,10 +2,13 @@
 // that fits a call, and whose algorithm applies to it, wins.
 #pragma once
 
+#include <optional>
+
 #include "base/algorithm.h"
 #include "base/error.h"
 #include "base/span.h"
 #include "plan/family.h"
+#include "plan/topology.h"
 
 namespace rondo::plan {
 
@@ -19,6 +22,7 @@ struct Demand {
   uint64_t nodes;
   bool by_script = false;
   bool with_nccl = false;  // otherwise rules that name it are passed over
+  Interconnect interconnect = Interconnect::kOneGpu;
 };
 
 // A number that is 0 sets no condition.
@@ -34,6 +38,7 @@ struct Rule {
   uint64_t chunk_size = 0;  // 0 leaves it to the algorithm
   // Only for scripts, and up to so many bytes from all other ranks together.
   uint64_t up_to_by_script = 0;
+  std::optional<Interconnect> interconnect = {};
 
   bool fits(const Demand& demand) const;
 };
@@ -41,7 +46,7 @@ struct Rule {
 Span<const Rule> built_in_rules();
 // Those with conditions that a tuning file cannot express. They come just before the others.
 Span<const Rule> situational_rules();
-// Whether a built-in rule pairs the two. No other pair can be planned.
+// Whether a rule of either kind pairs the two. No other pair can be planned.
 bool serves(Algorithm algorithm, Family family);
 
 // What the user wants in place of the built-in rules.

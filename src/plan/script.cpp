@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "plan/selection.h"
+
 namespace rondo::plan {
 namespace {
 
@@ -38,9 +40,26 @@ uint64_t excess_of(const CallShape& call, const Scripts& scripts, const Room& ro
   return worst;
 }
 
+// Data that flows from or to a root keeps all links busy only once the pipeline is full.
+uint64_t turns_wanted(const CallShape& call, const Topology& topology, Algorithm algorithm) {
+  constexpr uint64_t kTurnsForEachHop = 16;
+  if (!has_root(call.family) || topology.interconnect() == Interconnect::kOneGpu) return 1;
+  const int hops = algorithm == Algorithm::kRing ? topology.gpus() - 1 : 1;
+  return kTurnsForEachHop * static_cast<uint64_t>(hops);
+}
+
 uint64_t power_of_two_up_to(uint64_t value) { return uint64_t{1} << (63 - __builtin_clzll(value)); }
 
 }  // namespace
+
+uint64_t packet_bytes_wanted(uint64_t outputs, uint64_t largest_block, int ranks) {
+  constexpr uint64_t kMostReceived = 384 << 10;
+  const uint64_t senders = std::max(outputs, static_cast<uint64_t>(ranks) - 1);
+  const uint64_t block = round_up(largest_block, Range::kGrain);
+  if (senders * block > kMostReceived) return 0;
+  // The last window has as many slots as the others, however short it is.
+  return kPacketOverhead * senders * (block + std::min<uint64_t>(block, 8 << 10));
+}
 
 Topology each_rank_apart(const Topology& topology, int ranks) {
   std::vector<int> number_of_rank(static_cast<size_t>(ranks), kNoGpu);
@@ -53,10 +72,11 @@ Topology each_rank_apart(const Topology& topology, int ranks) {
   }
   Topology apart;
   apart.assign(number_of_rank);
-  for (size_t from = 0; topology.has_cuts() && from < real_gpus.size(); ++from) {
-    for (size_t to = 0; to < real_gpus.size(); ++to) {
-      if (from != to && !topology.reaches(real_gpus[from], real_gpus[to]))
-        apart.cut(static_cast<int>(from), static_cast<int>(to));
+  const auto real = [&](int gpu) { return real_gpus[static_cast<size_t>(gpu)]; };
+  for (int from = 0; from < apart.gpus(); ++from) {
+    for (int to = 0; to < apart.gpus(); ++to) {
+      apart.set_link(from, to, topology.link(real(from), real(to)));
+      if (from != to && !topology.reaches(real(from), real(to))) apart.cut(from, to);
     }
   }
   return apart;
@@ -72,6 +92,19 @@ CallShape for_scripts(CallShape call) {
   return call;
 }
 
+bool gains_by_script(const CallShape& call, const Topology& topology,
+                     const Preferences& preferences) {
+  const auto uses_scratch = [](const RankShape& rank) { return rank.uses_scratch(); };
+  if (std::any_of(call.ranks.begin(), call.ranks.end(), uses_scratch)) return true;
+  if (topology.gpus() == 1) return false;
+  const Algorithm algorithm =
+      call.pattern == Pattern::kAllreduce
+          ? select(call, topology, preferences).algorithm
+          : select(for_scripts(call), each_rank_apart(topology, call.size()), preferences)
+                .algorithm;
+  return algorithm == Algorithm::kRing || algorithm == Algorithm::kTree;
+}
+
 std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topology,
                                      Algorithm algorithm, const Room& room) {
   uint64_t largest = 0;
@@ -79,14 +112,16 @@ std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topo
   if (largest == 0 || overwrites_other_windows(call)) return std::nullopt;
 
   uint64_t blocks = room.blocks;
-  const auto even_window = [&](uint64_t least) {
-    return std::clamp(round_up(divide_up(largest, blocks), kLeastWindowOfPackets), least,
+  const auto even_window = [&](uint64_t least, uint64_t turns) {
+    return std::clamp(round_up(divide_up(largest, blocks * turns), kLeastWindowOfPackets), least,
                       kLargestWindow);
   };
+  const uint64_t turns = turns_wanted(call, topology, algorithm);
   bool packets = largest <= blocks * kLargestWindow;
   for (int gpu = 0; gpu < topology.gpus(); ++gpu)
     packets &= room.packet_bytes[static_cast<size_t>(topology.launcher_of(gpu))] != 0;
-  uint64_t window = even_window(packets ? kLeastWindowOfPackets : kLeastUsefulWindow);
+  uint64_t window =
+      packets ? even_window(kLeastWindowOfPackets, 1) : even_window(kLeastUsefulWindow, turns);
   for (Scripts scripts;; packets = false) {
     scripts.window_bytes = window;
     scripts.windows = divide_up(largest, window);
@@ -98,7 +133,7 @@ std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topo
     if (excess == 1) return scripts;
     // Flags are tried next, then smaller windows, and then fewer thread blocks.
     if (packets) {
-      window = even_window(kLeastUsefulWindow);
+      window = even_window(kLeastUsefulWindow, turns);
     } else if (window > kLeastUsefulWindow) {
       window = power_of_two_up_to(std::max(window / excess, kLeastUsefulWindow));
     } else if (scripts.blocks > 1) {

@@ -13,6 +13,7 @@
 #include "base/algorithm.h"
 #include "plan/plan.h"
 #include "plan/range.h"
+#include "plan/rules.h"
 #include "plan/shape.h"
 #include "plan/topology.h"
 
@@ -64,10 +65,19 @@ struct Scripts {
 
   const Script& operator[](int rank) const { return ranks[static_cast<size_t>(rank)]; }
   uint64_t turns() const { return divide_up(windows, blocks); }
+  // What the move takes of the first so many windows.
+  uint64_t bytes_in(const Script::Move& move, uint64_t count) const {
+    const uint64_t end = std::min(count * window_bytes, move.block_bytes);
+    return end / window_bytes * move.range.bytes() +
+           std::clamp(end % window_bytes, move.range.begin, move.range.end) - move.range.begin;
+  }
 };
 
 // A packet has four bytes of data and four of flag.
 constexpr uint64_t kPacketOverhead = 2;
+
+// Packets double the traffic, so they are for calls in which a rank receives little. 0 for others.
+uint64_t packet_bytes_wanted(uint64_t outputs, uint64_t largest_block, int ranks);
 
 // What the ranks have for their scripts.
 struct Room {
@@ -82,8 +92,12 @@ Topology each_rank_apart(const Topology& topology, int ranks);
 // The call as scripts see it. Since no rank touches another's buffers, none needs other scratch.
 CallShape for_scripts(CallShape call);
 
-// `call` and `topology` come from the two functions above. Nothing if the call cannot be lowered,
-// or not into that room. Throws Error if the sizes of blocks that pair up differ.
+// Whether the host would need several launches for the call, or could not run its best plan.
+bool gains_by_script(const CallShape& call, const Topology& topology,
+                     const Preferences& preferences);
+
+// `call` and `topology` come from each_rank_apart() and for_scripts(). Nothing if the call cannot
+// be lowered, or not into that room. Throws Error if the sizes of blocks that pair up differ.
 std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topology,
                                      Algorithm algorithm, const Room& room);
 

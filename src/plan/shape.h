@@ -6,6 +6,7 @@
 
 #include "base/collective.h"
 #include "base/span.h"
+#include "plan/family.h"
 
 namespace rondo::plan {
 
@@ -29,6 +30,7 @@ struct RankShape {
   bool outputs_in_scratch = false;
   uint64_t scratch_stride = 0;
   bool in_place = false;
+  uint64_t scratch_bytes = 0;
 
   bool uses_scratch() const { return inputs_in_scratch || outputs_in_scratch; }
 };
@@ -39,6 +41,7 @@ struct CallShape {
   std::vector<RankShape> ranks;
   bool ordered = false;    // a reduction must take the ranks in their order
   bool by_script = false;  // see script.h
+  Family family = Family::kOther;
 
   int size() const { return static_cast<int>(ranks.size()); }
   const RankShape& operator[](int rank) const { return ranks[static_cast<size_t>(rank)]; }

@@ -3,7 +3,10 @@
 //
 // Ranks that share a GPU would multiply that traffic, so for large messages each GPU first folds
 // its ranks' inputs into its launcher's output, and afterwards copies the result to the others.
+//
+// In a Bcast, each GPU but the root's fetches one slice and writes it to everybody.
 #include "plan/algorithms.h"
+#include "plan/matching.h"
 
 namespace rondo::plan {
 namespace {
@@ -30,9 +33,26 @@ void reduce_folded_slice(Round& round, Range slice) {
   for (int gpu = 0; gpu < topology.gpus(); ++gpu) round.to_output(topology.launcher_of(gpu));
 }
 
+void spread_slice(Round& round, int gpu) {
+  const CallShape& call = round.call();
+  const int root = round.topology().gpu_of(call.root);
+  round.stage(1);
+  if (gpu == root) return;
+  round.move(round.window_of(call[call.root].inputs[0])
+                 .part(static_cast<uint64_t>(gpu - (gpu > root ? 1 : 0)),
+                       static_cast<uint64_t>(round.topology().gpus() - 1)));
+  round.from_input(call.root);
+  for (int rank = 0; rank < call.size(); ++rank) {
+    if (rank == call.root) continue;
+    matching_input(call[call.root].inputs, rank, call[rank].outputs[0]);
+    round.to_output(rank);
+  }
+}
+
 }  // namespace
 
 void plan_two_shot(Round& round, const Assignment& work) {
+  if (round.call().pattern == Pattern::kExchange) return spread_slice(round, work.gpu);
   const Topology& topology = round.topology();
   const CallShape& call = round.call();
   const Range message = round.window_of(call[0].inputs[0]);

@@ -129,4 +129,11 @@ std::vector<int> ring_order(const std::vector<uint64_t>& positions, const Reach&
   return {preferred.begin(), preferred.end()};
 }
 
+std::vector<int> ring_order(const std::vector<uint64_t>& positions, const Reach& reach,
+                            const Reach& nvlink) {
+  const std::vector<int> islands = islands_of(reach);
+  const bool all_reach = std::all_of(islands.begin(), islands.end(), [](int n) { return n == 0; });
+  return ring_order(positions, all_reach ? nvlink : reach);
+}
+
 }  // namespace rondo::topo

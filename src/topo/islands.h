@@ -17,5 +17,8 @@ std::vector<int> islands_of(const Reach& reach);
 // order some GPU does not reach the one before it (cyclically), a bounded search looks for one in
 // which all do, and splits islands only where it must.
 std::vector<int> ring_order(const std::vector<uint64_t>& positions, const Reach& reach);
+// Where all GPUs reach each other, the ring follows NVLink instead.
+std::vector<int> ring_order(const std::vector<uint64_t>& positions, const Reach& reach,
+                            const Reach& nvlink);
 
 }  // namespace rondo::topo

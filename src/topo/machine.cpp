@@ -101,6 +101,9 @@ Location locate(hwloc_obj_t device) {
   if (nodes == 1 || (nodes > 1 && above->parent != nullptr)) {
     location.numa_node = static_cast<unsigned>(hwloc_bitmap_first(above->nodeset));
   }
+  for (; above != nullptr; above = above->parent) {
+    if (above->type == HWLOC_OBJ_PACKAGE) location.socket = above->logical_index;
+  }
   return location;
 }
 

@@ -14,6 +14,7 @@ struct Location {
   PciAddress address = {};
   std::optional<unsigned> numa_node;      // as the operating system numbers them
   std::optional<PciAddress> pcie_switch;  // the upstream port of the outermost one
+  unsigned socket = 0;
 };
 
 // The later is preferred.

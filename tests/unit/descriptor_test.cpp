@@ -23,7 +23,7 @@ struct Posted {
     header.largest_block = 1024;
     header.inputs_in_scratch = true;
     header.scratch = {512, 1};
-    header.scratch_stride = 1024;
+    header.scratch_bytes = 1024;
     regions[0].size = 4096;
     regions[1].size = 1536;
     layout.layout.axis_count = 1;
@@ -47,7 +47,8 @@ TEST(Descriptor, IsUnsoundIfAnythingIsOneTooFar) {
   const std::vector<std::function<void(Posted&)>> faults{
       [](Posted& posted) { ++posted.header.layouts; },
       [](Posted& posted) { ++posted.header.scratch.offset; },
-      [](Posted& posted) { posted.header.scratch_stride = 0; },
+      [](Posted& posted) { posted.header.scratch_bytes = 511; },
+      [](Posted& posted) { ++posted.header.scratch_bytes; },
       [](Posted& posted) { posted.header.scratch.region = 2; },
       [](Posted& posted) { posted.header.fallback = Fallback::kEnd; },
       [](Posted& posted) { posted.header.signature.collective = Collective::kEnd; },

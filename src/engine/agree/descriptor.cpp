@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "plan/build.h"
-
 namespace rondo::engine {
 namespace {
 
@@ -52,11 +50,10 @@ bool Descriptor::is_sound(size_t capacity, int communicator_size) const {
     }
   }
   if (!is_sound(header.room, communicator_size)) return false;
-  if (header.scratch.region == Location::kNone) return true;
-  const uint64_t blocks = header.scratch_blocks();
-  return blocks != 0 && header.scratch_stride >= plan::kScratchGrain &&
-         header.scratch_stride < kFar / blocks && header.scratch.layout == Location::kNone &&
-         holds(header.scratch, {0, static_cast<int64_t>(blocks * header.scratch_stride)});
+  if (header.scratch.region == Location::kNone) return header.scratch_bytes == 0;
+  return header.scratch_blocks() != 0 && header.scratch_stride() != 0 &&
+         header.scratch_bytes < kFar && header.scratch.layout == Location::kNone &&
+         holds(header.scratch, {0, static_cast<int64_t>(header.scratch_bytes)});
 }
 
 // A block with no location is empty, or travels some other way.

@@ -5,7 +5,7 @@
 #include "cuda/kernels/script.h"
 #include "cuda/mappings.h"
 #include "engine/memory/residency.h"
-#include "plan/shape.h"
+#include "plan/build.h"
 
 namespace rondo::engine {
 
@@ -51,7 +51,7 @@ struct Header {
   cuda::GpuId gpu{};
   uint64_t context = 0;  // its id
   uint64_t largest_block = 0;
-  uint64_t scratch_stride = 0;
+  uint64_t scratch_bytes = 0;
   Location scratch;
   ScriptRoom room;
   uint32_t inputs = 0;
@@ -76,6 +76,9 @@ struct Header {
   size_t blocks() const { return size_t{inputs} + outputs; }
   size_t scratch_blocks() const {
     return size_t{inputs_in_scratch ? inputs : 0} + (outputs_in_scratch ? outputs : 0);
+  }
+  uint64_t scratch_stride() const {
+    return round_down(scratch_bytes / std::max<size_t>(scratch_blocks(), 1), plan::kScratchGrain);
   }
   size_t descriptor_bytes() const {
     return sizeof(Header) + blocks() * (sizeof(plan::BlockShape) + sizeof(Location)) +

@@ -1,8 +1,9 @@
 #include "engine/agree/offer.h"
 
 #include "cuda/resources.h"
+#include "engine/agree/network_job.h"
 #include "engine/agree/script_room.h"
-#include "plan/build.h"
+#include "plan/network/relay.h"
 
 namespace rondo::engine {
 namespace {
@@ -64,7 +65,6 @@ class BufferDescription {
     header.scratch_is_for_peers = !swaps_blocks && !shifts_result;
     header.inputs_in_scratch = swaps_blocks || (has_peers && !inputs_mapped);
     header.outputs_in_scratch = shifts_result || (has_peers && !outputs_mapped);
-    // Across nodes such a call takes the flat layout, which needs none.
     const bool needs_scratch = team.is_whole() && header.scratch_blocks() != 0;
     if (has_peers && team.is_whole() && team.size() <= ScriptRoom::kMostRanks)
       header.room.blocks = script_blocks(context_, call_);
@@ -74,6 +74,8 @@ class BufferDescription {
         header.room.blocks != 0 && expects_script ? slot_bytes_wanted(context_, call_, header) : 0;
     if (needs_scratch) take_scratch(slots);
     if (slots != 0) take_script_room(slots, team.size());
+    if (!team.is_whole() && header.scratch_is_for_peers && header.scratch_blocks() != 0)
+      take_relay_room(state);
 
     header.regions = static_cast<uint32_t>(regions_.size());
     header.layouts = static_cast<uint32_t>(layouts_.size());
@@ -178,14 +180,38 @@ class BufferDescription {
     const uint64_t blocks = header_.scratch_blocks();
     const uint64_t wanted = blocks * round_up(header_.largest_block, plan::kScratchGrain);
     lease_scratch(std::max(wanted, slot_bytes), blocks * plan::kScratchGrain);
-    header_.scratch_stride = round_down(holdings_.scratch.bytes() / blocks, plan::kScratchGrain);
-    header_.scratch = export_lease(holdings_.scratch);
+    export_scratch();
   }
 
+  // Without it the call takes the flat layout, which needs none.
+  void take_relay_room(const CallState& state) {
+    const NetworkJob whole(state, plan::kWholeHost);
+    if (!plan::can_be_relayed(whole.job, whole.algorithm) ||
+        state.communicator.cluster->finds_too_small(whole.job.volume)) {
+      return;
+    }
+    const uint64_t bytes = std::max(
+        plan::relay_bytes(whole.job, header_.inputs_in_scratch, header_.outputs_in_scratch),
+        header_.scratch_blocks() * plan::kScratchGrain);
+    if (bytes > largest_lease()) return;
+    try {
+      lease_scratch(bytes, bytes);
+      export_scratch();
+    } catch (const NeedsFallback&) {
+      holdings_.scratch.release();
+    }
+  }
+
+  void export_scratch() {
+    header_.scratch = export_lease(holdings_.scratch);
+    header_.scratch_bytes = holdings_.scratch.bytes();
+  }
+
+  // A persistent request keeps its share for life.
+  uint64_t largest_lease() const { return parameters.scratch_size / (call_.persistent() ? 4 : 2); }
+
   void lease_scratch(uint64_t wanted, uint64_t least) {
-    // A persistent request keeps its share for life.
-    if (call_.persistent()) wanted = std::min(wanted, parameters.scratch_size / 4);
-    holdings_.scratch = context_.resources().scratch.lend(wanted, least);
+    holdings_.scratch = context_.resources().scratch.lend(std::min(wanted, largest_lease()), least);
   }
 
   Location export_lease(const cuda::ScratchPool::Lease& lease) {
@@ -207,7 +233,9 @@ class BufferDescription {
       if (!holdings_.scratch) lease_scratch(slot_bytes, 2 * ScriptRoom::kPositionBytes);
       if (holdings_.scratch.bytes() <= ScriptRoom::kPositionBytes) return;
       const uint64_t packet_bytes =
-          resources.flags.is_half_lent() ? 0 : packet_bytes_wanted(header_, ranks);
+          resources.flags.is_half_lent()
+              ? 0
+              : plan::packet_bytes_wanted(header_.outputs, header_.largest_block, ranks);
       holdings_.flags = resources.flags.lend(flag_bytes + packet_bytes, flag_bytes);
       room.positions = export_lease(holdings_.scratch);
       room.slot_bytes =

@@ -30,14 +30,4 @@ inline uint64_t slot_bytes_wanted(const cuda::Context& context, const Call& call
   return ScriptRoom::kPositionBytes + std::min(2 * data, in_cache);
 }
 
-// Packets double the traffic, so they are for calls in which a rank receives little.
-inline uint64_t packet_bytes_wanted(const Header& header, int ranks) {
-  constexpr uint64_t kMostReceived = 384 << 10;
-  const uint64_t senders = std::max<uint64_t>(header.outputs, static_cast<uint64_t>(ranks) - 1);
-  const uint64_t block = round_up(header.largest_block, plan::Range::kGrain);
-  if (senders * block > kMostReceived) return 0;
-  // The last window has as many slots as the others, however short it is.
-  return plan::kPacketOverhead * senders * (block + std::min<uint64_t>(block, 8 << 10));
-}
-
 }  // namespace rondo::engine

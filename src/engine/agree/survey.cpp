@@ -88,8 +88,9 @@ void Survey::read_shapes(const Slot& slot) {
                            header.largest_block,
                            header.inputs_in_scratch,
                            header.outputs_in_scratch,
-                           header.scratch_stride,
-                           header.in_place});
+                           header.scratch_stride(),
+                           header.in_place,
+                           header.scratch_bytes});
     if (header.presence != Presence::kDevice) continue;
     gpu_of_rank[static_cast<size_t>(rank)] = {header.gpu, pretended_gpu(team.member(rank))};
     if (rank != team.rank())
@@ -99,6 +100,7 @@ void Survey::read_shapes(const Slot& slot) {
 
   const Signature& call = descriptor(0).header().signature;
   shape.pattern = traits_of(call.collective).pattern;
+  shape.family = plan::family_of(call.collective);
   shape.root = call.root;
   shape.ordered = parameters.reproducible;
   // The only launcher reaches its own buffers without scratch.

@@ -8,10 +8,14 @@ namespace rondo::engine {
 
 // Never destroyed, as MPI_Finalize may run from an exit handler.
 const Backends& standard_backends() {
-  static const Backend* const list[] = {
-      new NcclBackend(true),      new NcclBackend(false),    new ScriptBackend, new_node_backend(),
-      new_network_backend(false), new_network_backend(true), new StagingBackend};
-  static const Backends backends{Residency::of, make_offer, {list, std::size(list)}};
+  static const auto* const list = [] {
+    auto* const all = new std::vector<const Backend*>{new NcclBackend(true), new NcclBackend(false),
+                                                      new ScriptBackend, new_node_backend()};
+    for (const size_t group : plan::kGroups) all->push_back(new_network_backend(group));
+    all->push_back(new StagingBackend);
+    return all;
+  }();
+  static const Backends backends{Residency::of, make_offer, *list};
   return backends;
 }
 

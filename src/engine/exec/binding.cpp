@@ -10,7 +10,7 @@ Place place_of(const plan::Operand& operand, uint64_t bytes, const Survey& surve
   if (operand.space == plan::Space::kWire) return {operand.block * bound.plan.slot_bytes};
   if (operand.space == plan::Space::kScratch) {
     const Header& header = survey.descriptor(operand.rank).header();
-    require_sound(operand.offset + bytes <= header.scratch_blocks() * header.scratch_stride);
+    require_sound(operand.offset + bytes <= header.scratch_bytes);
     return {addresses.of(operand.rank, header.scratch)};
   }
   std::optional<Layout> layout;

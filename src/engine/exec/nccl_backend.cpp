@@ -20,7 +20,7 @@ Backend::Interest NcclBackend::interest(const Situation& situation) const {
   // Across nodes the surveys differ, so only what all ranks know may count.
   if (inside_a_node_ && situation.survey->time_sliced) return Interest::kNone;
   const int gpus = inside_a_node_ ? situation.survey->gpus.topology.gpus() : 0;
-  const plan::NodeMap& nodes = cluster.nodes(false);
+  const plan::NodeMap& nodes = cluster.nodes();
   const NcclJob job{static_cast<uint64_t>(communicator.size), static_cast<uint64_t>(nodes.nodes()),
                     nodes.fewest_on_a_node(), static_cast<uint64_t>(gpus)};
   return wants_nccl(state.call.signature, job, cluster.nccl.site.value_or(NcclSite{}),

@@ -25,7 +25,7 @@ bool NcclIntroduction::advance() {
     cluster.nccl.group = rondo::digest_of({cluster.nccl.group, words_[at]});
     ranks.push_back({words_[at + 1], words_[at + 2], words_[at + 3]});
   }
-  cluster.nccl.site = site_of(ranks, cluster.nodes(false));
+  cluster.nccl.site = site_of(ranks, cluster.nodes());
   cluster.nccl.context = context.id();
   return true;
 }

@@ -1,10 +1,10 @@
 #include "engine/exec/plan_backends.h"
 
+#include "engine/agree/network_job.h"
 #include "engine/exec/plan_executor.h"
 #include "engine/transport/connection.h"
 #include "plan/build.h"
 #include "plan/network/build.h"
-#include "plan/network/selection.h"
 #include "plan/selection.h"
 
 namespace rondo::engine {
@@ -62,37 +62,46 @@ class NodeBackend final : public Backend {
   }
 };
 
-// Over UCX. In the nested layout a rank works on the buffers of its whole node. In the flat one it
-// touches only its own, which needs neither IPC nor scratch.
+// Over UCX. A rank works on the buffers of its group: its whole host, or a part of that. In the
+// flat layout it touches only its own, which needs neither IPC nor scratch.
 class NetworkBackend final : public Backend {
  public:
-  explicit NetworkBackend(bool flat) : flat_(flat) {}
+  explicit NetworkBackend(size_t group) : group_(group) {}
 
   Fallback rule_out(const Situation& situation) const override {
     const CallState& state = situation.state;
     Team& team = state.slot->team();
     Cluster& cluster = *state.communicator.cluster;
+    const bool flat = group_ == plan::kFlat;
     // Inside one node, UCX only stands in for IPC that does not work.
-    if (team.is_whole() && (!flat_ || situation.fallback != Fallback::k_ipc))
-      return Fallback::k_ipc;
+    if (team.is_whole() && (!flat || situation.fallback != Fallback::k_ipc)) return Fallback::k_ipc;
     if (cluster.finds_too_small(volume_of(state))) return Fallback::k_nodes;
-    if (flat_) return Fallback::kNone;
-    if (situation.survey->gpus.topology.has_cuts()) tell_of_failed_links(team);
-    const bool needs_flat = team.roster().solitary || cluster.calls_without_ipc != 0 ||
-                            situation.survey->gpus.topology.has_cuts() ||
-                            situation.survey->through_scratch ||
-                            plan::needs_flat_layout(state.call.signature.collective,
-                                                    cluster.nodes(false), state.call.ordered);
-    return needs_flat ? Fallback::k_ipc : Fallback::kNone;
+    if (flat) return Fallback::kNone;
+    const Survey& survey = *situation.survey;
+    if (survey.gpus.topology.has_cuts()) tell_of_failed_links(team);
+    if (team.roster().solitary || cluster.calls_without_ipc != 0 ||
+        !plan::is_worth_trying(group_, cluster.nodes())) {
+      return Fallback::k_ipc;
+    }
+    const NetworkJob call(state, group_);
+    return plan::suits(call.job, call.algorithm, group_, survey.shape.ranks, survey.gpus.topology)
+               ? Fallback::kNone
+               : Fallback::k_ipc;
   }
 
   Proposal propose(const Situation& situation) const override {
     CallState& state = situation.state;
     const std::string& breakdown = state.communicator.cluster->breakdown;
     if (!breakdown.empty()) throw NeedsFallback(Fallback::k_network, breakdown);
-    auto binding =
-        plan_for(this, situation, [&](plan::Plan& plan) { return build(situation, plan); });
-    const Path path{binding.bound->algorithm};
+    const NetworkJob call(state, group_);
+    const plan::Site site =
+        plan::site_of(call.job, state.communicator.rank, situation.survey->shape.ranks,
+                      static_cast<size_t>(state.slot->team().rank()), state.call.destinations);
+    auto binding = plan_for(this, situation, [&](plan::Plan& plan) {
+      plan::build(site, call.algorithm, plan);
+      return call.algorithm;
+    });
+    const Path path{call.algorithm, Fallback::kNone, site.is_relayed()};
     const std::vector<int>& peers = binding.bound->peers;
     if (auto connection = Connection::to_strangers(state, peers))
       return {path, nullptr, std::move(connection)};
@@ -103,41 +112,13 @@ class NetworkBackend final : public Backend {
   }
 
  private:
-  static uint64_t volume_of(const CallState& state) {
-    const Signature& call = state.call.signature;
-    return plan::volume_of(call.collective, call.bytes, state.communicator.size);
-  }
-
-  Algorithm build(const Situation& situation, plan::Plan& plan) const {
-    const CallState& state = situation.state;
-    const Signature& call = state.call.signature;
-    plan::Job job{state.communicator.cluster->nodes(flat_),
-                  call.collective,
-                  volume_of(state),
-                  call.root,
-                  flat_,
-                  0,
-                  state.call.ordered};
-    const plan::Selection selection = plan::select(job, state.communicator.preferences(true));
-    job.chunk_bytes = selection.chunk_size;
-    const std::vector<plan::RankShape>& shapes = situation.survey->shape.ranks;
-    const int first = flat_ ? state.slot->team().rank() : 0;
-    const plan::Site site{job,
-                          state.communicator.rank,
-                          {&shapes[static_cast<size_t>(first)], flat_ ? 1 : shapes.size()},
-                          first,
-                          state.call.destinations};
-    plan::build(site, selection.algorithm, plan);
-    return selection.algorithm;
-  }
-
-  bool flat_;
+  size_t group_;
 };
 
 }  // namespace
 
 const Backend* new_node_backend() { return new NodeBackend; }
 
-const Backend* new_network_backend(bool flat) { return new NetworkBackend(flat); }
+const Backend* new_network_backend(size_t group) { return new NetworkBackend(group); }
 
 }  // namespace rondo::engine

@@ -1,4 +1,4 @@
-// The back ends that run plans from the host: inside a node, and over UCX in either layout.
+// The back ends that run plans from the host: inside a node, and over UCX in each layout.
 #pragma once
 
 #include "engine/exec/backend.h"
@@ -6,6 +6,7 @@
 namespace rondo::engine {
 
 const Backend* new_node_backend();
-const Backend* new_network_backend(bool flat);
+// `group` is one of plan::kGroups.
+const Backend* new_network_backend(size_t group);
 
 }  // namespace rondo::engine

@@ -23,13 +23,6 @@ bool kernels_may_wait(const Survey& survey, const plan::Topology& ranks) {
   return ranks.gpus() > 1 && !survey.time_sliced;
 }
 
-bool takes_several_steps(const Survey& survey, const plan::Preferences& preferences) {
-  if (survey.through_scratch) return true;
-  const Algorithm algorithm =
-      plan::select(survey.shape, survey.gpus.topology, preferences).algorithm;
-  return algorithm == Algorithm::kRing || algorithm == Algorithm::kTree;
-}
-
 // Nothing if some rank has not set its room aside.
 std::optional<plan::Room> room_in(const Survey& survey) {
   plan::Room room{kernels::kMostScriptBlocks, {}, {}};
@@ -45,7 +38,7 @@ std::optional<plan::Room> room_in(const Survey& survey) {
 }
 
 KnownScripts work_out_scripts(const Survey& survey, const plan::Preferences& preferences) {
-  if (!takes_several_steps(survey, preferences)) return {};
+  if (!plan::gains_by_script(survey.shape, survey.gpus.topology, preferences)) return {};
   const plan::Topology ranks = plan::each_rank_apart(survey.gpus.topology, survey.shape.size());
   if (!kernels_may_wait(survey, ranks)) return {};
   const plan::CallShape call = plan::for_scripts(survey.shape);

@@ -168,11 +168,8 @@ class ScriptWriter {
       }
     }
     add(record);
-    const uint64_t last_window = move.block_bytes % scripts_.window_bytes;
-    const uint64_t in_all_windows = move.block_bytes / scripts_.window_bytes * bytes +
-                                    std::clamp(last_window, move.range.begin, move.range.end) -
-                                    move.range.begin;
-    bound_.bytes_moved += in_all_windows * (move.sources.size() + move.destinations.size());
+    bound_.bytes_moved += scripts_.bytes_in(move, scripts_.windows) *
+                          (move.sources.size() + move.destinations.size());
   }
 
   ScriptOperand slot_at(const plan::Operand& slot) {

@@ -24,7 +24,7 @@ class Bootstrap {
   void conclude();
   void exchange(Step next);
 
-  const plan::NodeMap& nodes() const { return communicator_.cluster->nodes(false); }
+  const plan::NodeMap& nodes() const { return communicator_.cluster->nodes(); }
   Span<const int> members() const { return nodes().ranks_on(nodes().node_of(communicator_.rank)); }
   size_t segment_bytes() const {
     return Team::bytes_for(static_cast<int>(members().size()), communicator_.size);

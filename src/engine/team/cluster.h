@@ -1,13 +1,14 @@
 // A communicator's ranks by node, and those of them that this one has met over UCX.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_map>
 
 #include "base/parameters.h"
 #include "engine/exec/nccl_rules.h"
 #include "net/worker.h"
-#include "plan/network/node_map.h"
+#include "plan/network/layout.h"
 
 namespace rondo::cuda {
 class NcclCommunicator;
@@ -31,9 +32,14 @@ class Cluster {
  public:
   explicit Cluster(const std::vector<int>& node_of_rank) : nested_(node_of_rank) {}
 
-  const plan::NodeMap& nodes(bool flat) {
-    if (flat && !flat_) flat_ = nested_.flattened(parameters.reproducible);
-    return flat ? *flat_ : nested_;
+  // With each `group` ranks of a host counted as a node: see plan/network/layout.h.
+  const plan::NodeMap& nodes(size_t group = plan::kWholeHost) {
+    if (group == plan::kWholeHost) return nested_;
+    std::optional<plan::NodeMap>& known = split_[group];
+    if (!known)
+      known =
+          group == plan::kFlat ? nested_.flattened(parameters.reproducible) : nested_.split(group);
+    return *known;
   }
 
   bool finds_too_small(uint64_t volume) const {
@@ -52,7 +58,7 @@ class Cluster {
 
  private:
   plan::NodeMap nested_;
-  std::optional<plan::NodeMap> flat_;
+  std::map<size_t, std::optional<plan::NodeMap>> split_;
 };
 
 }  // namespace rondo::engine

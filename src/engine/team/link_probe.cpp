@@ -1,19 +1,26 @@
 #include "engine/team/link_probe.h"
 
+#include <chrono>
 #include <cstring>
 
 #include "base/log.h"
 #include "base/random.h"
+#include "cuda/nvlink.h"
 #include "topo/machine.h"
 
 namespace rondo::engine {
 namespace {
 
-// A status has a bit for each GPU that the launcher cannot use. Beyond these, GPUs share bits.
-constexpr int kGpuBits = 63;
-constexpr uint64_t kProbed = uint64_t{1} << kGpuBits;
+// A status has two bits for each GPU: whether the launcher cannot use it, and whether its link is
+// slow. Beyond these, GPUs share bits.
+constexpr int kGpuBits = 31;
+constexpr uint64_t kProbed = uint64_t{1} << 2 * kGpuBits;
 
-uint64_t bit_of_gpu(int gpu) { return uint64_t{1} << gpu % kGpuBits; }
+uint64_t failure_bit(int gpu) { return uint64_t{1} << gpu % kGpuBits; }
+uint64_t slowness_bit(int gpu) { return failure_bit(gpu) << kGpuBits; }
+
+// Enough to hide the time of a launch.
+constexpr uint64_t kTimedBytes = 8 << 20;
 
 struct ProbeWords {
   uint64_t own_pattern;
@@ -21,9 +28,10 @@ struct ProbeWords {
   uint64_t echo;
 };
 
-void copy_word(cuda::Launcher& launcher, uint64_t from, uint64_t to) {
+void copy_words(cuda::Launcher& launcher, uint64_t from, uint64_t to,
+                uint64_t bytes = sizeof(uint64_t)) {
   uint64_t addresses[] = {from, to};
-  launcher.combine({}, sizeof(uint64_t), {addresses, std::size(addresses)}, 1, false);
+  launcher.combine({}, bytes, {addresses, std::size(addresses)}, 1, false);
 }
 
 void finish(cuda::Launcher& launcher) {
@@ -46,24 +54,32 @@ LinkProbe::LinkProbe(Slot& slot, Arrangement gpus, cuda::Context* context)
   }
 }
 
-// The pattern comes first, then a word for each GPU to write to.
+// The pattern comes first, then a word for each GPU to write to. A timed read goes from the first
+// half of a peer's scratch to the second of this rank's.
 void LinkProbe::make_target() {
   const cuda::Scope scope(*context_);
   cuda::Resources& resources = context_->resources();
   resources.kernels.require();
   const uint64_t bytes = (1 + gpus_.gpus.size()) * sizeof(uint64_t);
-  scratch_ = resources.scratch.lend(bytes, bytes);
+  const bool sees_all = std::all_of(gpus_.gpus.begin(), gpus_.gpus.end(), [&](const GpuName& gpu) {
+    return cuda::has_nvlink(context_->device(), gpu.first).has_value();
+  });
+  scratch_ = resources.scratch.lend(sees_all ? bytes : 2 * kTimedBytes, bytes);
+  own_.bytes = scratch_.bytes();
   words_ = resources.bounce.take(sizeof(ProbeWords), cuda::BounceKind::kStaging);
   if (!context_->exports().describe(scratch_.allocation(), cuda::Region::kForGood, own_.region)) {
     throw NeedsFallback(Fallback::k_ipc, "cuIpcGetMemHandle failed");
   }
   own_.offset = scratch_.address() - own_.region.base;
   own_.pattern = static_cast<ProbeWords*>(words_->data)->own_pattern = random_token();
-  copy_word(resources.launcher, words_->kernel_address, scratch_.address());
+  copy_words(resources.launcher, words_->kernel_address, scratch_.address());
   finish(resources.launcher);
-  // Up to three GPUs make the same ring in any order, and hwloc is slow to load.
-  const auto address = gpus_.gpus.size() > 3 ? context_->address() : std::nullopt;
-  if (address) own_.position = topo::Machine::here().position_of(*address);
+  // On one node, up to three GPUs make the same ring in any order, and hwloc is slow to load.
+  const bool place_matters = gpus_.gpus.size() > 3 || !slot_.team().is_whole();
+  if (const auto address = place_matters ? context_->address() : std::nullopt) {
+    const topo::Machine& machine = topo::Machine::here();
+    own_.place = {machine.position_of(*address), machine.location_of(*address).socket};
+  }
 }
 
 bool LinkProbe::advance() {
@@ -92,24 +108,29 @@ LinkProbe::Target LinkProbe::target_of(int gpu) const {
   return target;
 }
 
+// Each launcher begins with another GPU, so that they seldom share a link while they time it.
 uint64_t LinkProbe::try_links() {
   const cuda::Scope scope(*context_);
-  uint64_t failures = 0;
-  for (int gpu = 0; gpu < gpus_.topology.gpus(); ++gpu) {
+  const int gpus = gpus_.topology.gpus();
+  uint64_t findings = 0;
+  for (int ahead = 1; ahead < gpus; ++ahead) {
+    const int gpu = (gpus_.topology.gpu_of(slot_.team().rank()) + ahead) % gpus;
     try {
-      if (gpus_.topology.launcher_of(gpu) != slot_.team().rank()) try_link(target_of(gpu));
+      try_link(target_of(gpu));
+      if (!is_fast(gpu)) findings |= slowness_bit(gpu);
     } catch (const std::exception& error) {
-      failures |= bit_of_gpu(gpu);
+      findings |= failure_bit(gpu);
       trouble_ = error.what();
     }
   }
-  return failures;
+  return findings;
 }
 
 void LinkProbe::try_link(const Target& target) {
   const auto own_gpu = static_cast<uint64_t>(gpus_.topology.gpu_of(slot_.team().rank()));
   const uint64_t echo_offset = (1 + own_gpu) * sizeof(uint64_t);
-  if (target.offset > target.region.size || echo_offset >= target.region.size - target.offset) {
+  if (target.offset > target.region.size || target.bytes > target.region.size - target.offset ||
+      echo_offset >= target.bytes) {
     throw NeedsFallback(Fallback::k_ipc, "a peer's message is corrupt");
   }
   cuda::Resources& resources = context_->resources();
@@ -118,14 +139,37 @@ void LinkProbe::try_link(const Target& target) {
   ProbeWords& words = *static_cast<ProbeWords*>(words_->data);
   const uint64_t ours = words_->kernel_address;
   words.their_pattern = words.echo = 0;
-  copy_word(resources.launcher, theirs, ours + offsetof(ProbeWords, their_pattern));
-  copy_word(resources.launcher, ours, theirs + echo_offset);
+  copy_words(resources.launcher, theirs, ours + offsetof(ProbeWords, their_pattern));
+  copy_words(resources.launcher, ours, theirs + echo_offset);
   resources.launcher.submit();
-  copy_word(resources.launcher, theirs + echo_offset, ours + offsetof(ProbeWords, echo));
+  copy_words(resources.launcher, theirs + echo_offset, ours + offsetof(ProbeWords, echo));
   finish(resources.launcher);
   if (words.their_pattern != target.pattern || words.echo != words.own_pattern) {
     throw NeedsFallback(Fallback::k_ipc, "data does not arrive intact through the mapping");
   }
+}
+
+bool LinkProbe::is_fast(int gpu) {
+  const std::optional<bool> known =
+      cuda::has_nvlink(context_->device(), gpus_.gpus[static_cast<size_t>(gpu)].first);
+  return known ? *known : reads_fast(target_of(gpu));
+}
+
+// With too little scratch to tell, the peer's own finding decides.
+bool LinkProbe::reads_fast(const Target& target) {
+  constexpr double kBeyondPcie = 70e9;  // bytes a second; PCIe 5 has 64
+  if (std::min(target.bytes, own_.bytes) < 2 * kTimedBytes) return false;
+  cuda::Resources& resources = context_->resources();
+  const cuda::Mapping mapping = resources.mappings.open(target.region);
+  for (int tries = 0; tries < 3; ++tries) {
+    const auto start = std::chrono::steady_clock::now();
+    copy_words(resources.launcher, mapping->address() + target.offset,
+               scratch_.address() + kTimedBytes, kTimedBytes);
+    finish(resources.launcher);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    if (taken.count() * kBeyondPcie < kTimedBytes) return true;
+  }
+  return false;
 }
 
 void LinkProbe::record() {
@@ -133,13 +177,16 @@ void LinkProbe::record() {
   for (int gpu = 0; gpu < gpus_.topology.gpus(); ++gpu) {
     const GpuName& name = gpus_.gpus[static_cast<size_t>(gpu)];
     const int launcher = gpus_.topology.launcher_of(gpu);
-    const uint64_t failures = slot_.status(launcher) & ~kProbed;
-    links.record_position(name, target_of(gpu).position);
+    const uint64_t findings = slot_.status(launcher);
+    links.record_place(name, target_of(gpu).place);
+    bool all_work = true;
     for (int other = 0; other < gpus_.topology.gpus(); ++other) {
-      const bool works = (failures & bit_of_gpu(other)) == 0;
-      links.record(name, gpus_.gpus[static_cast<size_t>(other)], works, slot_.number());
+      const bool works = (findings & failure_bit(other)) == 0;
+      all_work &= works;
+      links.record(name, gpus_.gpus[static_cast<size_t>(other)], works,
+                   (findings & slowness_bit(other)) != 0, slot_.number());
     }
-    if (failures != 0 && !links.first_trouble)
+    if (!all_work && !links.first_trouble)
       links.first_trouble = launcher == slot_.team().rank() ? trouble_ : "";
   }
 }

@@ -3,7 +3,8 @@
 //
 // It takes one round of the call's slot. Each launcher puts a random pattern in its scratch and
 // posts where. It then has a kernel read every other launcher's pattern, and write its own there
-// and read that back. Its status names the GPUs for which that failed.
+// and read that back. Its status names the GPUs for which that failed, and those to which it has no
+// NVLink. The driver knows that for GPUs that the process sees, and the others are timed.
 #pragma once
 
 #include "cuda/resources.h"
@@ -25,7 +26,8 @@ class LinkProbe {
     cuda::Region region{};
     uint64_t offset = 0;
     uint64_t pattern = 0;
-    uint64_t position = 0;  // see topo::Machine
+    uint64_t bytes = 0;  // that may be read there
+    Links::Place place;
     Fallback fallback = Fallback::kNone;
   };
 
@@ -33,6 +35,8 @@ class LinkProbe {
   Target target_of(int gpu) const;
   uint64_t try_links();
   void try_link(const Target& target);
+  bool is_fast(int gpu);
+  bool reads_fast(const Target& target);
   void record();
 
   Slot& slot_;

@@ -24,9 +24,12 @@ Arrangement Links::arrange(const std::vector<std::optional<GpuName>>& gpu_of_ran
   arrangement.topology.assign(numbers);
   for (size_t gpu = 0; gpu < gpus.size(); ++gpu) {
     for (size_t other = 0; other < gpus.size(); ++other) {
-      const std::optional<bool> link = gpu == other ? true : works(gpus[gpu], gpus[other]);
-      if (!link) arrangement.all_probed = false;
-      if (link == false) arrangement.topology.cut(static_cast<int>(gpu), static_cast<int>(other));
+      const auto from = static_cast<int>(gpu);
+      const auto to = static_cast<int>(other);
+      const std::optional<bool> is_up = gpu == other ? true : works(gpus[gpu], gpus[other]);
+      if (!is_up) arrangement.all_probed = false;
+      if (is_up == false) arrangement.topology.cut(from, to);
+      if (other < gpu) arrangement.topology.set_link(from, to, link(gpus[gpu], gpus[other]));
     }
   }
   return arrangement;
@@ -35,14 +38,18 @@ Arrangement Links::arrange(const std::vector<std::optional<GpuName>>& gpu_of_ran
 void Links::sort_into_ring(std::vector<GpuName>& gpus) const {
   std::vector<uint64_t> positions;
   topo::Reach reach;
+  topo::Reach nvlink;
   for (const GpuName& gpu : gpus) {
-    const auto position = positions_.find(gpu);
-    positions.push_back(position != positions_.end() ? position->second : 0);
+    positions.push_back(place_of(gpu).position);
     reach.emplace_back();
-    for (const GpuName& other : gpus) reach.back().push_back(works(gpu, other).value_or(true));
+    nvlink.emplace_back();
+    for (const GpuName& other : gpus) {
+      reach.back().push_back(works(gpu, other).value_or(true));
+      nvlink.back().push_back(plan::is_fast(link(gpu, other)));
+    }
   }
   const std::vector<GpuName> unsorted = std::exchange(gpus, {});
-  for (const int index : topo::ring_order(positions, reach)) {
+  for (const int index : topo::ring_order(positions, reach, nvlink)) {
     gpus.push_back(unsorted[static_cast<size_t>(index)]);
   }
 }
@@ -52,13 +59,28 @@ std::optional<bool> Links::works(const GpuName& gpu, const GpuName& other) const
   return link != links_.end() ? std::optional(link->second) : std::nullopt;
 }
 
-void Links::record_position(const GpuName& gpu, uint64_t position) {
-  positions_[gpu] = position;
+Links::Place Links::place_of(const GpuName& gpu) const {
+  const auto place = places_.find(gpu);
+  return place != places_.end() ? place->second : Place{};
+}
+
+// A busy GPU can make a fast link seem slow, but nothing makes a slow one seem fast.
+plan::Link Links::link(const GpuName& gpu, const GpuName& other) const {
+  if (slow_.count({gpu, other}) == 0 || slow_.count({other, gpu}) == 0) return plan::Link::kNvlink;
+  return place_of(gpu).socket == place_of(other).socket ? plan::Link::kPcie
+                                                        : plan::Link::kBetweenSockets;
+}
+
+void Links::record_place(const GpuName& gpu, Place place) {
+  places_[gpu] = place;
   ++version_;
 }
 
-void Links::record(const GpuName& gpu, const GpuName& other, bool works, net::Sequence call) {
+void Links::record(const GpuName& gpu, const GpuName& other, bool works, bool is_slow,
+                   net::Sequence call) {
   if (!works) retry_at_ = call + kCallsBeforeRetry;
+  slow_.erase({gpu, other});
+  if (is_slow) slow_.insert({gpu, other});
   links_.try_emplace({gpu, other}, true).first->second &= works;
   ++version_;
 }

@@ -1,8 +1,9 @@
-// What a team has learnt about its GPUs: which can use each other's memory, and where they sit.
-// Every rank is told the same things at the same call.
+// What a team has learnt about its GPUs: which can use each other's memory, how fast, and where
+// they sit. Every rank is told the same things at the same call.
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "cuda/context.h"
@@ -32,8 +33,14 @@ class Links {
   // It changes whenever arrange() might give another answer.
   uint64_t version() const { return version_; }
 
-  void record_position(const GpuName& gpu, uint64_t position);
-  void record(const GpuName& gpu, const GpuName& other, bool works, net::Sequence call);
+  struct Place {
+    uint64_t position = 0;  // see topo::Machine
+    uint64_t socket = 0;
+  };
+  void record_place(const GpuName& gpu, Place place);
+  // As a kernel on `gpu` finds the way to `other`.
+  void record(const GpuName& gpu, const GpuName& other, bool works, bool is_slow,
+              net::Sequence call);
   void retry_if_due(net::Sequence call);
 
   // Why the first link failed, on the one rank that is to say so if that ever costs speed.
@@ -44,10 +51,13 @@ class Links {
 
   // Nothing if the link has not been probed.
   std::optional<bool> works(const GpuName& gpu, const GpuName& other) const;
+  Place place_of(const GpuName& gpu) const;
+  plan::Link link(const GpuName& gpu, const GpuName& other) const;
   void sort_into_ring(std::vector<GpuName>& gpus) const;
 
-  std::map<GpuName, uint64_t> positions_;
+  std::map<GpuName, Place> places_;
   std::map<std::pair<GpuName, GpuName>, bool> links_;
+  std::set<std::pair<GpuName, GpuName>> slow_;
   net::Sequence retry_at_ = kNever;
   uint64_t version_ = 0;
 };

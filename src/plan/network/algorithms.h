@@ -16,6 +16,17 @@ void plan_scan(Wiring& wiring);
 void plan_pairwise(Wiring& wiring);
 void plan_aggregated(Wiring& wiring);
 
+// A Bcast's hop down a tree or a chain, or a Reduce's up it.
+inline Hop hop_along_tree(Family family, int parent, Nodes children) {
+  const bool at_root = parent == kNobody;
+  return family == Family::kBcast
+             ? Hop{parent, at_root ? Adds::kInputs : Adds::kNothing, Keeps::kOutputs, children}
+             : Hop{children, Adds::kInputs, at_root ? Keeps::kOutputs : Keeps::kNothing, parent};
+}
+
+// What one lane writes in a beat, another may read so many beats later: see relay.h.
+constexpr int kBeatsToRelay = 2;
+
 // Each step after the first adds a chunk's time to a pipeline, and each chunk has a fixed cost.
 constexpr uint64_t chunks_for_steps(uint64_t steps) { return 6 * steps - 4; }
 constexpr uint64_t kChunksOfDoubleTree = 16;

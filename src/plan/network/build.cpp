@@ -1,6 +1,7 @@
 #include "plan/network/build.h"
 
 #include "plan/network/algorithms.h"
+#include "plan/network/relay.h"
 
 namespace rondo::plan {
 namespace {
@@ -16,6 +17,29 @@ void plan_lane(Lane& lane, Algorithm algorithm) {
   }
 }
 
+void plan_lanes(Wiring& wiring, Algorithm algorithm) {
+  const Site& site = wiring.site();
+  // Each step of this one cuts the data differently, and a lane can pass on only what it fetched.
+  const bool one_lane =
+      algorithm == Algorithm::kDoubling && site.job.family() == Family::kAllgather;
+  const int lanes = one_lane ? 1 : lanes_for(site.job);
+  for (int index = 0; index < lanes; ++index) {
+    if (carrier_of(site.job.nodes, site.node(), index, lanes) != site.rank) continue;
+    Lane lane(wiring, index, lanes);
+    plan_lane(lane, algorithm);
+  }
+}
+
+std::vector<Plan> plans_of_node(Site site, Algorithm algorithm) {
+  std::vector<Plan> plans;
+  for (const int rank : site.locals()) {
+    site.rank = rank;
+    Wiring wiring(site, plans.emplace_back());
+    plan_lanes(wiring, algorithm);
+  }
+  return plans;
+}
+
 }  // namespace
 
 void build(const Site& site, Algorithm algorithm, Plan& plan) {
@@ -26,16 +50,10 @@ void build(const Site& site, Algorithm algorithm, Plan& plan) {
     plan_pairwise(wiring);
   } else if (algorithm == Algorithm::kAggregated) {
     plan_aggregated(wiring);
+  } else if (site.is_relayed()) {
+    relay(site, plans_of_node(site, algorithm), plan);
   } else {
-    // Each step of this one cuts the data differently, and a lane can pass on only what it fetched.
-    const bool one_lane =
-        algorithm == Algorithm::kDoubling && site.job.family() == Family::kAllgather;
-    const int lanes = one_lane ? 1 : lanes_for(site.job);
-    for (int index = 0; index < lanes; ++index) {
-      if (carrier_of(site.job.nodes, site.node(), index, lanes) != site.rank) continue;
-      Lane lane(wiring, index, lanes);
-      plan_lane(lane, algorithm);
-    }
+    plan_lanes(wiring, algorithm);
   }
   wiring.finish();
 }

@@ -12,6 +12,10 @@ class Example {
 
   // A call's largest buffer holds this many blocks.
   static uint64_t blocks_in_volume(Collective collective, int ranks);
+  // The block of a call whose largest buffer has about so many bytes.
+  static uint64_t block_for(Collective collective, int ranks, uint64_t bytes) {
+    return std::max<uint64_t>(1, bytes / blocks_in_volume(collective, ranks));
+  }
 
   Job job(const NodeMap& nodes, bool flat, uint64_t chunk_bytes) const;
   // Valid while the example is.

@@ -5,7 +5,6 @@
 namespace rondo::plan {
 
 int lanes_for(const Job& job) {
-  constexpr uint64_t kMostLanes = 8;
   const uint64_t bytes_per_lane = std::min(uint64_t{256} << 10, job.largest_chunk());
   return static_cast<int>(std::clamp<uint64_t>(job.volume / bytes_per_lane, 1,
                                                std::min(kMostLanes, job.nodes.fewest_on_a_node())));
@@ -37,13 +36,15 @@ uint64_t Lane::block_bytes(int owner) const {
   return owner == site_.rank ? own.inputs[0].bytes : own.outputs[static_cast<size_t>(owner)].bytes;
 }
 
-Range Lane::slice_of(Range range) const {
-  return range.part(static_cast<uint64_t>(lane_), static_cast<uint64_t>(lanes_));
+Range Lane::blocks_of_nodes(int first, int end) const {
+  const NodeMap& map = site_.job.nodes;
+  return {starts_[map.first_on(first)], starts_[map.first_on(end)]};
 }
 
-Range Lane::slice_of_nodes(int first, int end) const {
-  const NodeMap& map = site_.job.nodes;
-  return slice_of({starts_[map.first_on(first)], starts_[map.first_on(end)]});
+void Lane::await_other_lanes(Tick stages) {
+  for (int lane = 0; lane < lanes_; ++lane) {
+    if (lane != lane_) wiring_.wait(carrier(lane), stages);
+  }
 }
 
 // Calls visit(piece, offset in the chunk, bytes).
@@ -88,9 +89,13 @@ void Lane::add_destinations(Keeps keeps, const Piece& piece) {
   }
 }
 
-void Lane::hop(Range chunk, const Hop& hop) {
-  if (chunk.bytes() == 0) return;
+void Lane::beat(Range chunk, const Hop& hop) {
   wiring_.stage();
+  also(chunk, hop);
+}
+
+void Lane::also(Range chunk, const Hop& hop) {
+  if (chunk.bytes() == 0) return;
   std::array<Operand, 3> received{};
   std::array<Operand, 3> sent{};
   for (size_t i = 0; i < received.size(); ++i) {

@@ -31,6 +31,7 @@ struct Hop {
   Nodes to;
 };
 
+constexpr uint64_t kMostLanes = 8;
 // Every node has so many lanes. Each needs enough data to be worth its launches.
 int lanes_for(const Job& job);
 // They are spread over the node's ranks, and so over its GPUs and NICs.
@@ -47,12 +48,33 @@ class Lane {
   const Job& job() const { return site_.job; }
   int peer_on(int node) const { return carrier_of(site_.job.nodes, node, lane_, lanes_); }
 
-  // This lane's slice of the stream, or of the blocks of some consecutive nodes.
-  Range slice() const { return slice_of({0, bytes_}); }
-  Range slice_of_nodes(int first, int end) const;
+  int index() const { return lane_; }
+  int lanes() const { return lanes_; }
+  // The rank that carries a lane of this node.
+  int carrier(int lane) const { return carrier_of(site_.job.nodes, node(), lane, lanes_); }
+
+  // The stream, or the blocks of some consecutive nodes.
+  Range stream() const { return {0, bytes_}; }
+  Range blocks_of_nodes(int first, int end) const;
+  // A lane's slice of those. The first lane's is the longest.
+  Range slice_of(Range range, int lane) const {
+    return range.part(static_cast<uint64_t>(lane), static_cast<uint64_t>(lanes_));
+  }
+  Range slice() const { return slice_of(stream(), lane_); }
+  Range slice_of_nodes(int first, int end) const {
+    return slice_of(blocks_of_nodes(first, end), lane_);
+  }
 
   // One stage. Terms are reduced in the order of their nodes. An empty chunk plans nothing.
-  void hop(Range chunk, const Hop& hop);
+  void hop(Range chunk, const Hop& hop) {
+    if (chunk.bytes() != 0) beat(chunk, hop);
+  }
+  // The same, but always a stage, so that the lanes of a node can keep in step.
+  void beat(Range chunk, const Hop& hop);
+  // Adds work to that stage.
+  void also(Range chunk, const Hop& hop);
+  // The stage waits until the other lanes of the node have completed so many.
+  void await_other_lanes(Tick stages);
 
  private:
   struct Piece {
@@ -60,7 +82,6 @@ class Lane {
     uint64_t offset;
   };
 
-  Range slice_of(Range range) const;
   uint64_t block_bytes(int owner) const;
   template <class Visit>
   void for_each_piece(Range chunk, const Visit& visit) const;

@@ -27,7 +27,16 @@ NodeMap::NodeMap(const std::vector<int>& label_of_rank)
     position_[rank] += first_on(node_of_[rank]);
     order_[position_[rank]] = static_cast<int>(rank);
   }
+  host_count_ = nodes();
+  most_ranks_on_a_host_ = static_cast<int>(most_);
   in_rank_order_ = std::is_sorted(order_.begin(), order_.end());
+}
+
+NodeMap NodeMap::even(int nodes, int ranks_each) {
+  std::vector<int> labels;
+  for (int node = 0; node < nodes; ++node)
+    labels.insert(labels.end(), static_cast<size_t>(ranks_each), node);
+  return NodeMap(labels);
 }
 
 NodeMap NodeMap::flattened(bool in_rank_order) const {
@@ -36,13 +45,37 @@ NodeMap NodeMap::flattened(bool in_rank_order) const {
     std::iota(labels.begin(), labels.end(), 0);
     return NodeMap(labels);
   }
-  NodeMap flat = *this;
-  flat.first_.resize(order_.size() + 1);
-  std::iota(flat.first_.begin(), flat.first_.end(), size_t{0});
-  std::transform(position_.begin(), position_.end(), flat.node_of_.begin(),
-                 [](size_t position) { return static_cast<int>(position); });
-  flat.fewest_ = flat.most_ = 1;
-  return flat;
+  return split(1);
+}
+
+NodeMap NodeMap::split(size_t group) const {
+  NodeMap parts = *this;
+  if (group >= most_) return parts;
+  parts.first_.clear();
+  parts.fewest_ = parts.most_ = group;
+  for (int host = 0; host < nodes(); ++host) {
+    const Span<const int> ranks = ranks_on(host);
+    const Host own{static_cast<int>(parts.first_.size()),
+                   static_cast<int>(divide_up(ranks.size(), group))};
+    for (size_t index = 0; index < ranks.size(); ++index) {
+      parts.node_of_[static_cast<size_t>(ranks[index])] =
+          own.first + static_cast<int>(index / group);
+      if (index % group != 0) continue;
+      parts.first_.push_back(first_on(host) + index);
+      parts.fewest_ = std::min(parts.fewest_, ranks.size() - index);
+      parts.hosts_.push_back(own);
+      parts.host_number_.push_back(host);
+    }
+    if (nodes() > 1) parts.most_nodes_on_a_host_ = std::max(parts.most_nodes_on_a_host_, own.nodes);
+  }
+  parts.first_.push_back(order_.size());
+  return parts;
+}
+
+std::pair<int, int> NodeMap::place_on_host(int rank) const {
+  const int node = node_of(rank);
+  return {hosts_.empty() ? node : host_number_[static_cast<size_t>(node)],
+          static_cast<int>(position_[static_cast<size_t>(rank)] - first_on(host_of(node).first))};
 }
 
 }  // namespace rondo::plan

@@ -5,6 +5,8 @@
 //
 // Shares are cut into windows, and several windows go round together, so that a node reduces one
 // while it sends and receives others.
+//
+// Where a host counts as several nodes, each window enters it at another, and so uses other NICs.
 #include "plan/network/algorithms.h"
 
 namespace rondo::plan {
@@ -16,12 +18,15 @@ class Ring {
  public:
   explicit Ring(Lane& lane)
       : lane_(lane),
+        map_(lane.job().nodes),
         nodes_(lane.nodes()),
         turn_(lane.family() == Family::kAllgather ? 0 : nodes_ - 1),
         last_(lane.family() == Family::kReduceScatter ? turn_ : turn_ + nodes_ - 1) {
     uint64_t largest = 0;
-    for (int node = 0; node < nodes_; ++node) largest = std::max(largest, share_of(node).bytes());
-    size_ = lane.job().chunk_for(largest, 2);
+    for (int node = 0; node < nodes_; ++node)
+      largest = std::max(largest, share_of(node, 0).bytes());
+    const auto entries = std::min(static_cast<uint64_t>(map_.most_nodes_on_a_host()), kMostLanes);
+    size_ = lane.job().chunk_for(largest, std::max<uint64_t>(2, entries));
     windows_ = divide_up(largest, size_);
   }
 
@@ -38,22 +43,33 @@ class Ring {
   }
 
  private:
-  Range share_of(int node) const {
-    if (lane_.family() != Family::kAllreduce) return lane_.slice_of_nodes(node, node + 1);
-    return lane_.slice().part(static_cast<uint64_t>(node), static_cast<uint64_t>(nodes_));
+  Range share_of(int node, int lane) const {
+    if (lane_.family() != Family::kAllreduce)
+      return lane_.slice_of(lane_.blocks_of_nodes(node, node + 1), lane);
+    return lane_.slice_of(lane_.stream(), lane)
+        .part(static_cast<uint64_t>(node), static_cast<uint64_t>(nodes_));
+  }
+
+  // The node so many further on its host, counted round.
+  int turned(int node, int64_t by) const {
+    const NodeMap::Host host = map_.host_of(node);
+    return host.first +
+           static_cast<int>((node - host.first + by % host.nodes + host.nodes) % host.nodes);
   }
 
   void hop(int step, uint64_t window) {
-    const int node = lane_.node();
-    const int owner = (node + nodes_ + turn_ - step) % nodes_;
-    lane_.hop(share_of(owner).chunk(window, size_),
-              {step == 0 ? kNobody : (node + nodes_ - 1) % nodes_,
-               step <= turn_ ? Adds::kInputs : Adds::kNothing,
-               step >= turn_ ? Keeps::kOutputs : Keeps::kNothing,
-               step == last_ ? kNobody : (node + 1) % nodes_});
+    if (window >= windows_) return;
+    const int64_t rotation = map_.most_nodes_on_a_host() > 1 ? static_cast<int64_t>(window) : 0;
+    const int place = turned(lane_.node(), -rotation);
+    const auto ahead = [&](int by) { return turned((place + nodes_ + by) % nodes_, rotation); };
+    lane_.beat(
+        share_of(ahead(turn_ - step), lane_.index()).chunk(window, size_),
+        {step == 0 ? kNobody : ahead(-1), step <= turn_ ? Adds::kInputs : Adds::kNothing,
+         step >= turn_ ? Keeps::kOutputs : Keeps::kNothing, step == last_ ? kNobody : ahead(1)});
   }
 
   Lane& lane_;
+  const NodeMap& map_;
   int nodes_;
   int turn_;  // the step at which a share is with its owner
   int last_;

@@ -1,6 +1,7 @@
 // Pairwise exchange: in round k, a and b swap their blocks if a + b = k, modulo their number. Every
-// byte crosses the network once, and in each round everybody has one partner. Several rounds go
-// together, chunk by chunk, so that nobody idles when the partner is on the same node.
+// byte crosses the network once, and in each round everybody has one partner. The rounds go through
+// the hosts in turn, and several go together, chunk by chunk, so that the NICs stay busy while
+// partners are on the same host.
 //
 // The pairs are ranks or, aggregated, nodes: a lane then packs all the small blocks that its node
 // has for another into one message, which saves (ranks per node)^2 times the messages.
@@ -49,16 +50,35 @@ void exchange(std::vector<Parcel>& parcels, const Pack& pack, const Unpack& unpa
   for (const Parcel& parcel : late) unpack(parcel);
 }
 
+void fetch(Wiring& wiring, size_t block, Range range) {
+  const Site& site = wiring.site();
+  const BlockShape& output = site.own().outputs[block];
+  const size_t source = matching_input(site.shape_of(output.peer).inputs, site.rank, output);
+  wiring.from(wiring.input(output.peer, source, range.begin));
+  wiring.to(wiring.output(site.rank, block, range.begin));
+  wiring.move(range.bytes());
+}
+
+// Small ones share a launch. Larger ones take their turn among the parcels.
+bool is_fetched_first(const Site& site, const BlockShape& output) {
+  constexpr uint64_t kMostBytes = uint64_t{1} << 20;
+  return site.is_local(output.peer) && (output.peer == site.rank || output.bytes <= kMostBytes);
+}
+
+int round_of(const NodeMap& nodes, int rank, int peer) {
+  const auto [host, index] = nodes.place_on_host(rank);
+  const auto [their_host, their_index] = nodes.place_on_host(peer);
+  return (index + their_index) % nodes.most_ranks_on_a_host() * nodes.hosts() +
+         (host + their_host) % nodes.hosts();
+}
+
 void fetch_local_blocks(Wiring& wiring) {
   const Site& site = wiring.site();
   wiring.stage();
   for (size_t block = 0; block < site.own().outputs.size(); ++block) {
     const BlockShape& output = site.own().outputs[block];
-    if (output.bytes == 0 || !site.is_local(output.peer)) continue;
-    const size_t source = matching_input(site.shape_of(output.peer).inputs, site.rank, output);
-    wiring.from(wiring.input(output.peer, source, 0));
-    wiring.to(wiring.output(site.rank, block, 0));
-    wiring.move(output.bytes);
+    if (output.bytes != 0 && is_fetched_first(site, output))
+      fetch(wiring, block, {0, output.bytes});
   }
 }
 
@@ -68,10 +88,11 @@ void plan_pairwise(Wiring& wiring) {
   const Site& site = wiring.site();
   std::vector<Parcel> parcels;
   const auto add = [&](const BlockShape& edge, uint64_t bytes, size_t block, bool incoming) {
-    if (bytes == 0 || edge.peer < 0 || site.is_local(edge.peer)) return;
+    if (bytes == 0 || edge.peer < 0) return;
+    if (incoming ? is_fetched_first(site, edge) : site.is_local(edge.peer)) return;
     const uint64_t size = site.job.chunk_for(bytes, 2);
     for (uint64_t index = 0; index < divide_up(bytes, size); ++index) {
-      parcels.push_back({(site.rank + edge.peer) % site.job.nodes.ranks(), edge.tag,
+      parcels.push_back({round_of(site.job.nodes, site.rank, edge.peer), edge.tag,
                          Range{0, bytes}.chunk(index, size), incoming, edge.peer, block});
     }
   };
@@ -94,6 +115,7 @@ void plan_pairwise(Wiring& wiring) {
   };
   const auto unpack = [&](const Parcel& parcel) {
     wiring.stage();
+    if (site.is_local(parcel.peer)) return fetch(wiring, parcel.block, parcel.range);
     wiring.from(wiring.receive(parcel.peer, parcel.range.bytes()));
     wiring.to(wiring.output(site.rank, parcel.block, parcel.range.begin));
     wiring.move(parcel.range.bytes());

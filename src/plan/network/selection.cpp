@@ -16,11 +16,6 @@ bool applies(Algorithm algorithm, const Job& job) {
 
 }  // namespace
 
-bool needs_flat_layout(Collective collective, const NodeMap& nodes, bool ordered) {
-  return family_of(collective) == Family::kScan || nodes.most_on_a_node() > kMostRanksPerNode ||
-         (ordered && !nodes.is_in_rank_order());
-}
-
 Selection select(const Job& job, const Preferences& preferences) {
   // A scan is in order anyway.
   const bool may_be_ordered =

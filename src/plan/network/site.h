@@ -1,7 +1,8 @@
 // A call across nodes, as one rank sees it: what all ranks know, and the blocks on its own node.
 //
 // In the nested layout a rank works on the buffers of its whole node, through CUDA IPC. In the flat
-// layout every rank counts as a node, and touches only its own.
+// layout every rank counts as a node, and touches only its own. In between, a group of ranks counts
+// as a node: see layout.h.
 #pragma once
 
 #include "plan/family.h"
@@ -55,6 +56,11 @@ struct Site {
   Span<const int> locals() const { return job.nodes.ranks_on(node()); }
   const RankShape& shape_of(int local) const { return shapes[job.nodes.index_of(local)]; }
   const RankShape& own() const { return shape_of(rank); }
+  // See relay.h.
+  bool is_relayed() const {
+    const auto uses_scratch = [](const RankShape& shape) { return shape.uses_scratch(); };
+    return shapes.size() > 1 && std::any_of(shapes.begin(), shapes.end(), uses_scratch);
+  }
 };
 
 }  // namespace rondo::plan

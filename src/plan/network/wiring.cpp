@@ -13,7 +13,13 @@ uint32_t count_of(const std::vector<T>& items) {
 }  // namespace
 
 void Wiring::stage() {
-  plan_.stages.push_back({count_of(plan_.waits), 0, count_of(plan_.moves), 0, 0});
+  plan_.stages.push_back(
+      {count_of(plan_.waits), 0, count_of(plan_.moves), 0, plan_.stages.size() + 1});
+}
+
+void Wiring::wait(int rank, Tick stages) {
+  plan_.waits.push_back({local(rank), stages});
+  ++plan_.stages.back().waits;
 }
 
 // Receives take the even slots and sends the odd ones, so that a short plan needs little memory.
@@ -60,9 +66,7 @@ void Wiring::finish() {
   last.tick = kFinished;
   last.sends = count_of(plan_.sends);
   for (const int rank : site_.locals()) {
-    if (rank == site_.rank) continue;
-    plan_.waits.push_back({local(rank), kFinished});
-    ++last.waits;
+    if (rank != site_.rank) wait(rank, kFinished);
   }
 }
 

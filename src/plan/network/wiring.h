@@ -22,7 +22,10 @@ class Wiring {
 
   const Site& site() const { return site_; }
 
+  // Its tick is its number, counted from 1.
   void stage();
+  // Until that rank of the node has completed so many stages.
+  void wait(int rank, Tick stages);
   // The stage waits for this message, and is the only one to read it.
   Operand receive(int peer, uint64_t bytes);
   // The message leaves when the stage is complete.

@@ -7,8 +7,10 @@
 #include "plan/build.h"
 #include "plan/network/build.h"
 #include "plan/network/example.h"
+#include "plan/network/layout.h"
 #include "plan/network/selection.h"
 #include "plan/selection.h"
+#include "tools/info/explain_machine.h"
 #include "tools/info/plan_text.h"
 #include "tools/info/text.h"
 
@@ -40,28 +42,17 @@ void print_plan(std::ostream& out, const Options& options, Span<const int> local
   print_stages(out, plan, locals, options.stages);
 }
 
-bool is_ordered(const Options& options) {
-  return options.reproducible && traits_of(options.collective).reduces();
-}
-
-plan::Preferences preferences_of(const Options& options) {
-  return {options.algorithm, 0, options.tuned};
-}
-
-void print_staged(std::ostream& out, Fallback reason) {
-  print_table(out, {{"path", std::string("staged: ") + text_of(reason).cause}});
-}
-
 void explain_inside_node(std::ostream& out, const Options& options, const plan::Example& example,
                          const plan::NodeMap& nodes) {
   plan::CallShape call{traits_of(options.collective).pattern, options.root,
                        example.shapes_of(nodes.order())};
-  call.ordered = is_ordered(options);
+  call.ordered = options.is_ordered();
+  call.family = plan::family_of(options.collective);
   std::vector<int> gpu_of_rank;
   for (const int rank : nodes.order()) gpu_of_rank.push_back(rank % options.gpus_per_node);
   plan::Topology topology;
   topology.assign(gpu_of_rank);
-  const plan::Selection selection = plan::select(call, topology, preferences_of(options));
+  const plan::Selection selection = plan::select(call, topology, options.preferences());
   if (selection.fallback != Fallback::kNone) return print_staged(out, selection.fallback);
   print_table(out,
               {{"path", "kernels, over CUDA IPC"}, {"algorithm", name_of(selection.algorithm)}});
@@ -73,15 +64,15 @@ void explain_inside_node(std::ostream& out, const Options& options, const plan::
 void explain_over_network(std::ostream& out, const Options& options, const plan::Example& example,
                           const plan::NodeMap& nested) {
   const bool flat =
-      options.flat || plan::needs_flat_layout(options.collective, nested, is_ordered(options));
-  const plan::NodeMap nodes = flat ? nested.flattened() : nested;
+      options.flat || plan::needs_flat_layout(options.collective, nested, options.is_ordered());
+  const plan::NodeMap nodes = flat ? nested.flattened(options.is_ordered()) : nested;
   plan::Job job = example.job(nodes, flat, 0);
-  job.ordered = is_ordered(options);
+  job.ordered = options.is_ordered();
   if (parameters.too_small_for_network(job.volume, nested.most_on_a_node()) &&
       options.algorithm == Algorithm::kAuto) {
     return print_staged(out, Fallback::k_nodes);
   }
-  const plan::Selection selection = plan::select(job, preferences_of(options));
+  const plan::Selection selection = plan::select(job, options.preferences());
   const Algorithm algorithm = selection.algorithm;
   job.chunk_bytes = selection.chunk_size;
   print_table(out, {{"path", "kernels, over UCX"},
@@ -107,19 +98,18 @@ void explain_over_network(std::ostream& out, const Options& options, const plan:
 
 void explain(std::ostream& out, const Options& options) {
   const uint64_t blocks = plan::Example::blocks_in_volume(options.collective, options.ranks());
-  const uint64_t block = std::max<uint64_t>(1, options.size / blocks);
+  const uint64_t block =
+      plan::Example::block_for(options.collective, options.ranks(), options.size);
   const plan::Example example(options.collective, options.ranks(), block, options.root);
-  std::vector<int> node_of_rank(static_cast<size_t>(options.ranks()));
-  for (size_t rank = 0; rank < node_of_rank.size(); ++rank) {
-    node_of_rank[rank] = static_cast<int>(rank) / options.ranks_per_node;
-  }
-  const plan::NodeMap nodes(node_of_rank);
+  const auto nodes = plan::NodeMap::even(options.nodes, options.ranks_per_node);
 
   out << traits_of(options.collective).name << " of " << bytes_text(blocks * block) << " on "
       << count_text(static_cast<uint64_t>(options.nodes), "node") << " with "
       << count_text(static_cast<uint64_t>(options.ranks_per_node), "rank") << " and "
       << count_text(static_cast<uint64_t>(options.gpus_per_node), "GPU") << " each\n";
-  if (options.nodes > 1 || (options.flat && options.ranks() > 1)) {
+  if (options.machine) {
+    explain_on_machine(out, options, *options.machine);
+  } else if (options.nodes > 1 || (options.flat && options.ranks() > 1)) {
     explain_over_network(out, options, example, nodes);
   } else {
     explain_inside_node(out, options, example, nodes);

@@ -4,27 +4,14 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "cuda/driver.h"
+#include "cuda/nvlink.h"
 #include "tools/info/text.h"
-#include "topo/islands.h"
 #include "topo/machine.h"
 
 namespace rondo::info {
 namespace {
 
 using topo::Machine;
-
-struct Gpu {
-  CUdevice device;
-  std::string name;
-  std::string uuid;
-  std::optional<topo::PciAddress> address;
-};
-
-struct Survey {
-  std::vector<Gpu> gpus;
-  topo::Reach reach;
-};
 
 // As nvidia-smi writes it.
 std::string uuid_text(const CUuuid& uuid) {
@@ -47,32 +34,6 @@ Gpu query_gpu(int ordinal) {
   RONDO_CUDA(cuDeviceGetUuid, &uuid, device);
   RONDO_CUDA(cuDeviceGetPCIBusId, address, sizeof address, device);
   return {device, name, uuid_text(uuid), topo::PciAddress::parse(address)};
-}
-
-// Throws Error with the reason why there are no GPUs to show.
-Survey query_driver() {
-  const cuda::Driver* const driver = cuda::find_driver();
-  if (driver == nullptr) throw Error(ErrorKind::kDevice, "there is no CUDA driver (libcuda.so.1)");
-  if (driver->missing != nullptr) {
-    throw Error(ErrorKind::kDevice,
-                std::string("the CUDA driver is too old to have ") + driver->missing);
-  }
-  int count = 0;
-  RONDO_CUDA(cuInit, 0);
-  RONDO_CUDA(cuDeviceGetCount, &count);
-  if (count == 0) throw Error(ErrorKind::kDevice, "the CUDA driver shows no GPU");
-
-  Survey survey;
-  for (int ordinal = 0; ordinal < count; ++ordinal) survey.gpus.push_back(query_gpu(ordinal));
-  for (const Gpu& gpu : survey.gpus) {
-    std::vector<bool>& row = survey.reach.emplace_back();
-    for (const Gpu& peer : survey.gpus) {
-      int reaches = 1;
-      if (&gpu != &peer) RONDO_CUDA(cuDeviceCanAccessPeer, &reaches, gpu.device, peer.device);
-      row.push_back(reaches != 0);
-    }
-  }
-  return survey;
 }
 
 Row location_cells(const topo::Location& location) {
@@ -120,12 +81,8 @@ std::string islands_text(const topo::Reach& reach) {
   return "{" + joined(members, "} {") + "}";
 }
 
-std::string ring_text(const Survey& survey, const Machine& machine) {
-  std::vector<uint64_t> positions;
-  for (const Gpu& gpu : survey.gpus) {
-    positions.push_back(gpu.address ? machine.position_of(*gpu.address) : UINT64_MAX);
-  }
-  const std::vector<int> ring = topo::ring_order(positions, survey.reach);
+std::string ring_text(const Survey& survey) {
+  const std::vector<int> ring = survey.ring();
   Row numbers;
   uint64_t gaps = 0;
   int before = ring.back();
@@ -161,6 +118,41 @@ void print_nics(std::ostream& out, const Machine& machine) {
 
 }  // namespace
 
+Survey query_driver() {
+  const cuda::Driver* const driver = cuda::find_driver();
+  if (driver == nullptr) throw Error(ErrorKind::kDevice, "there is no CUDA driver (libcuda.so.1)");
+  if (driver->missing != nullptr) {
+    throw Error(ErrorKind::kDevice,
+                std::string("the CUDA driver is too old to have ") + driver->missing);
+  }
+  int count = 0;
+  RONDO_CUDA(cuInit, 0);
+  RONDO_CUDA(cuDeviceGetCount, &count);
+  if (count == 0) throw Error(ErrorKind::kDevice, "the CUDA driver shows no GPU");
+
+  Survey survey;
+  for (int ordinal = 0; ordinal < count; ++ordinal) survey.gpus.push_back(query_gpu(ordinal));
+  for (const Gpu& gpu : survey.gpus) {
+    std::vector<bool>& row = survey.reach.emplace_back();
+    std::vector<bool>& nvlink = survey.nvlink.emplace_back();
+    for (const Gpu& peer : survey.gpus) {
+      int reaches = 1;
+      if (&gpu != &peer) RONDO_CUDA(cuDeviceCanAccessPeer, &reaches, gpu.device, peer.device);
+      row.push_back(reaches != 0);
+      nvlink.push_back(&gpu != &peer && cuda::has_nvlink(gpu.device, peer.device));
+    }
+  }
+  return survey;
+}
+
+std::vector<int> Survey::ring() const {
+  std::vector<uint64_t> positions;
+  positions.reserve(gpus.size());
+  for (const Gpu& gpu : gpus)
+    positions.push_back(gpu.address ? Machine::here().position_of(*gpu.address) : UINT64_MAX);
+  return topo::ring_order(positions, reach, nvlink);
+}
+
 std::string link_layer_text(const topo::Nic& port) {
   switch (port.fabric.link_layer) {
     case topo::LinkLayer::kEthernet: return "Ethernet";
@@ -190,8 +182,9 @@ void print_hardware(std::ostream& out) {
     print_gpus(out, survey.gpus, machine);
     out << "\nLinks\n";
     print_peer_matrix(out, survey.reach);
-    print_table(out,
-                {{"islands", islands_text(survey.reach)}, {"ring", ring_text(survey, machine)}});
+    print_table(out, {{"islands", islands_text(survey.reach)},
+                      {"NVLink islands", islands_text(survey.nvlink)},
+                      {"ring", ring_text(survey)}});
   } catch (const Error& error) {
     out << "  None: " << error.what() << ".\n";
   }

@@ -4,9 +4,30 @@
 #include <ostream>
 #include <string>
 
+#include "cuda/driver.h"
+#include "topo/islands.h"
 #include "topo/nic.h"
 
 namespace rondo::info {
+
+struct Gpu {
+  CUdevice device;
+  std::string name;
+  std::string uuid;
+  std::optional<topo::PciAddress> address;
+};
+
+struct Survey {
+  std::vector<Gpu> gpus;
+  topo::Reach reach;
+  topo::Reach nvlink;
+
+  // Indices into `gpus`, in the order that a job on all of them would take.
+  std::vector<int> ring() const;
+};
+
+// Throws Error with the reason why there are no GPUs to show.
+Survey query_driver();
 
 // Says so if there is no driver or no GPU. Creates no CUDA context.
 void print_hardware(std::ostream& out);

@@ -1,6 +1,7 @@
 #include "tools/info/options.h"
 
 #include "tools/flags.h"
+#include "tools/info/this_machine.h"
 #include "tuning/file.h"
 
 namespace rondo::info {
@@ -25,6 +26,15 @@ std::vector<tools::Named<Algorithm>> algorithms() {
   for (unsigned i = 0; i < static_cast<unsigned>(Algorithm::kEnd); ++i) {
     table.push_back({name_of(static_cast<Algorithm>(i)), static_cast<Algorithm>(i)});
   }
+  return table;
+}
+
+// Null stands for this node.
+std::vector<tools::Named<const model::Machine*>> machines() {
+  std::vector<tools::Named<const model::Machine*>> table;
+  for (const model::Machine& machine : model::built_in_machines())
+    table.push_back({machine.name.c_str(), &machine});
+  table.push_back({"here", nullptr});
   return table;
 }
 
@@ -62,11 +72,17 @@ const std::vector<tools::Flag<Options>>& flags() {
        [](Options& o, const char*) { o.flat = true; }},
       {"reproducible", 0, "", "as under coll_rondo_reproducible",
        [](Options& o, const char*) { o.reproducible = true; }},
+      {"machine", 'm', "NAME", "model its links: nvswitch8, mesh4, pcie8, islands4 or here",
+       [](Options& o, const char* text) { o.machine_name = tools::parse_name(text, machines()).name; }},
+      {"nics", 0, "N", "on each node of that machine, up to 8 (its own)",
+       [](Options& o, const char* text) { o.nics = parse_integer(text, 1, 8); }},
+      {"unmappable", 0, "", "on that machine, as with buffers that peers cannot map",
+       [](Options& o, const char*) { o.unmappable = true; }},
       {"stages", 0, "N", "most stages to list (12)",
        [](Options& o, const char* text) { o.stages = static_cast<size_t>(parse_integer(text, 0, INT_MAX)); }},
       {"latency", 0, "US", "for the model: microseconds for a small message (2)",
        [](Options& o, const char* text) { o.fabric.latency_us = parse_rate(text); }},
-      {"bandwidth", 0, "GB/S", "for the model: what a node sends each second (25)",
+      {"bandwidth", 0, "GB/S", "for the model: of a node (25), or of each NIC of a machine",
        [](Options& o, const char* text) { o.fabric.gb_per_s = parse_rate(text); }},
       {"help", 'h', "", "print this text",
        [](Options& o, const char*) { o.action = Action::kHelp; }},
@@ -75,6 +91,32 @@ const std::vector<tools::Flag<Options>>& flags() {
   };
   // clang-format on
   return table;
+}
+
+template <class Given>
+void fit_machine(Options& options, const Given& given) {
+  const model::Machine* const known =
+      tools::parse_name(options.machine_name.c_str(), machines()).value;
+  model::Machine& machine = options.machine.emplace(known != nullptr ? *known : this_machine());
+  if (given.count("ranks") == 0)
+    options.ranks_per_node = options.gpus_per_node != 0 ? options.gpus_per_node : machine.size();
+  if (options.gpus_per_node != 0 && options.gpus_per_node != options.ranks_per_node)
+    throw UsageError("--machine models one rank on each GPU");
+  if (options.ranks_per_node > machine.size())
+    throw UsageError(machine.name + " has no more GPUs than " + std::to_string(machine.size()));
+
+  const bool has_rate = given.count("bandwidth") != 0 || machine.nics.empty();
+  if (options.nics != 0) machine.fit_nics(options.nics, has_rate ? 0 : machine.nics.front().rate);
+  for (model::Machine::Nic& nic : machine.nics)
+    nic.rate = has_rate ? options.fabric.gb_per_s : nic.rate;
+  machine.keep_gpus(options.ranks_per_node);
+  const auto lacks_nic = [](const model::Machine::Gpu& gpu) { return gpu.nic < 0; };
+  if (options.nodes > 1 && std::any_of(machine.gpus.begin(), machine.gpus.end(), lacks_nic))
+    throw UsageError("hwloc shows no RDMA port of known rate here: give --nics and --bandwidth");
+
+  // The model follows every message of every rank.
+  if (options.nodes > 256 / options.ranks_per_node || options.size > uint64_t{4} << 30)
+    throw UsageError("--machine models at most 256 ranks and 4 GiB");
 }
 
 }  // namespace
@@ -93,6 +135,11 @@ Options parse_options(int argc, char** argv) {
   if (action != "explain" && !informs && !given.empty()) {
     throw UsageError("--" + std::string(*given.begin()) + " needs --explain");
   }
+  for (const char* name : {"nics", "unmappable"}) {
+    if (given.count(name) != 0 && options.machine_name.empty())
+      throw UsageError(std::string("--") + name + " needs --machine");
+  }
+  if (!options.machine_name.empty() && !informs) fit_machine(options, given);
   if (options.nodes > kMostRanks / options.ranks_per_node) {
     throw UsageError("a job may have at most " + std::to_string(kMostRanks) + " ranks");
   }

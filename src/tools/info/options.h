@@ -5,6 +5,7 @@
 
 #include "base/algorithm.h"
 #include "base/collective.h"
+#include "model/machine.h"
 #include "plan/network/cost.h"
 #include "plan/rules.h"
 
@@ -27,11 +28,17 @@ struct Options {
   bool reproducible = false;
   size_t stages = 12;
   plan::Fabric fabric{2, 25, 12};
+  std::string machine_name;
+  int nics = 0;  // as many as the machine has
+  bool unmappable = false;
+  std::optional<model::Machine> machine;  // from those, and from the flags for GPUs and rates
 
   int ranks() const { return nodes * ranks_per_node; }
+  bool is_ordered() const { return reproducible && traits_of(collective).reduces(); }
+  plan::Preferences preferences() const { return {algorithm, 0, tuned}; }
 };
 
-// Throws tools::UsageError and tuning::BadFile.
+// Throws tools::UsageError and tuning::BadFile, and Error if it cannot describe this node.
 Options parse_options(int argc, char** argv);
 std::string usage();
 

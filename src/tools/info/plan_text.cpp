@@ -77,4 +77,8 @@ void print_stages(std::ostream& out, const plan::Plan& plan, Span<const int> loc
   if (most < plan.stages.size()) out << "  and " << plan.stages.size() - most << " more\n";
 }
 
+void print_staged(std::ostream& out, Fallback reason) {
+  print_table(out, {{"path", std::string("staged: ") + text_of(reason).cause}});
+}
+
 }  // namespace rondo::info

@@ -22,15 +22,22 @@ const char* needs_of(Algorithm algorithm) {
   }
 }
 
+Row situational_row(const plan::Rule& rule) {
+  if (!rule.interconnect) {
+    return {name_of(rule.family), bytes_text(rule.up_to_by_script) + " / (ranks - 1)",
+            name_of(rule.algorithm), "every link, and kernels that meet on the GPU"};
+  }
+  return {name_of(rule.family), "-", name_of(rule.algorithm),
+          bytes_text(rule.from) + " or more, and links of " +
+              (rule.interconnect == plan::Interconnect::kEven ? "one kind" : "several kinds")};
+}
+
 }  // namespace
 
 void print_rules(std::ostream& out) {
   out << "Rules inside a node; the first that applies wins\n";
   std::vector<Row> rows = {{"collective", "up to", "algorithm", "needs"}};
-  for (const plan::Rule& rule : plan::situational_rules()) {
-    rows.push_back({name_of(rule.family), bytes_text(rule.up_to_by_script) + " / (ranks - 1)",
-                    name_of(rule.algorithm), "every link, and kernels that meet on the GPU"});
-  }
+  for (const plan::Rule& rule : plan::situational_rules()) rows.push_back(situational_row(rule));
   for (const plan::Rule& rule : plan::built_in_rules()) {
     if (uses_network(rule.algorithm)) continue;
     rows.push_back({name_of(rule.family), limit_text(rule.up_to), name_of(rule.algorithm),

@@ -94,3 +94,19 @@ CUresult cuDeviceCanAccessPeer(int* can_access, CUdevice device, CUdevice peer) 
     out(can_access) = linked && device != peer ? 1 : 0;
   });
 }
+
+CUresult cuDeviceGetP2PAttribute(int* value, CUdevice_P2PAttribute attribute, CUdevice device,
+                                 CUdevice peer) {
+  return entry(__func__, [&](Driver& driver) {
+    const int from = driver.gpu_of(device);
+    const int to = driver.gpu_of(peer);
+    require(device != peer, CUDA_ERROR_INVALID_DEVICE);
+    require(attribute == CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED);
+    out(value) = driver.settings.peers[from][to] && driver.settings.nvlink[from][to] ? 1 : 0;
+  });
+}
+
+// Inside a process, all simulated memory can be reached anyway.
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
+  return entry(__func__, [&](Driver&) { require(peer != nullptr && flags == 0); });
+}

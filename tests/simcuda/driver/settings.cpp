@@ -190,6 +190,7 @@ Settings read_settings() {
   settings.host_id = read_host_id();
   settings.gpu_of_device = read_visible_gpus(read_number({"SIMCUDA_GPUS", "1"}, kMaxGpus));
   settings.peers = read_peers({"SIMCUDA_PEERS", "all"});
+  settings.nvlink = read_peers({"SIMCUDA_NVLINK", "all"});
   settings.broken_peers = read_peers({"SIMCUDA_BROKEN_PEERS", "none"});
   settings.memory_bytes = read_bytes({"SIMCUDA_MEMORY", "32G"});
   settings.delay =

@@ -31,6 +31,7 @@ struct Settings {
   std::vector<int> gpu_of_device;
   PeerMatrix peers;
   PeerMatrix broken_peers;
+  PeerMatrix nvlink;
   size_t memory_bytes = 0;
   std::chrono::microseconds delay{0};
   bool launch_blocking = false;
