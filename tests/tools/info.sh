@@ -42,6 +42,23 @@ shows 'layout +flat'
 explain --nodes 3 --reproducible
 shows 'algorithm +ordered'
 
+# Each GPU sends 2 x 7/8 of 256 MiB, at 450 GB/s.
+explain --machine nvswitch8 --size 256M
+shows 'algorithm +two_shot' 'time +1043.9 us' 'busiest link +NVLink .*: 448 MiB' '^efficiency 100%$'
+explain --machine pcie8 --size 256M --algorithm two_shot
+shows 'busiest link +socket . to socket .: 1 GiB' '^efficiency 44%$'
+explain --machine mesh4 --nodes 2 --nics 1 --bandwidth 10 --size 100M --unmappable
+shows 'layout +nested' '1 NIC of 10.0 GB/s' 'bound +10485.8 us, by the links of each node'
+explain --machine islands4 --ranks 1
+shows 'algorithm +fused'
+# shellcheck disable=SC2016 # For the inner shell.
+on_simulator SIMCUDA_GPUS=4 SIMCUDA_NVLINK=0+2,1+3 sh -c 'exec "$0" --explain --machine here'
+shows '4 ranks and 4 GPUs' 'algorithm +ring' '^efficiency [0-9]+%$'
+
+refuses "'dgx' is not one of nvswitch8, mesh4, pcie8, islands4, here" "$info" --explain -m dgx
+refuses "mesh4 has no more GPUs than 4" "$info" --explain --machine mesh4 --ranks 8
+refuses "at most 256 ranks" "$info" --explain --machine pcie8 --nodes 33
+refuses "--nics needs --machine" "$info" --explain --nics 2
 refuses "--nodes needs --explain" "$info" --nodes 2
 refuses "'barrier' is not one of allreduce," "$info" --explain -c barrier
 refuses "no rank 8 among 8" "$info" --explain --rank 8

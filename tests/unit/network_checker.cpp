@@ -1,6 +1,7 @@
 #include "network_checker.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/random.h"
 
@@ -27,7 +28,7 @@ NetworkChecker::NetworkChecker(const std::vector<RankMemory>& memory,
     : memory_(memory), plans_(plans), teams_(teams), ranks_(plans.size()) {
   for (int rank = 0; rank < static_cast<int>(plans.size()); ++rank) {
     Rank& state = ranks_[rank];
-    state.cells.resize(memory[rank].scratch.address / kCellBytes);
+    state.cells.resize((memory[rank].scratch.address + memory[rank].scratch.bytes) / kCellBytes);
     state.slots.resize(plans[rank].slots * plans[rank].slot_bytes / kCellBytes);
     state.received.resize(plans[rank].receives.size());
     state.sent.resize(plans[rank].sends.size());
@@ -60,10 +61,10 @@ void NetworkChecker::advance(int rank) {
   Rank& state = ranks_[rank];
   for (post(rank); state.stages < plan.stages.size(); post(rank)) {
     const plan::Stage& stage = plan.stages[state.stages];
-    if (!is_ready(rank, stage)) return;
+    if (!try_waits(rank, stage)) return;
     for (uint32_t i = 0; i < stage.moves; ++i) run_move(rank, stage.first_move + i);
     ++state.stages;
-    if (stage.tick == plan::kFinished) awake_.insert(teams_[rank].begin(), teams_[rank].end());
+    awake_.merge(std::exchange(state.waiters, {}));
   }
 }
 
@@ -108,13 +109,31 @@ void NetworkChecker::match(int sender, int receiver) {
   awake_.insert({sender, receiver});
 }
 
-bool NetworkChecker::is_ready(int rank, const plan::Stage& stage) const {
+bool NetworkChecker::try_waits(int rank, const plan::Stage& stage) {
   for (const plan::Wait& wait : plans_[rank].waits_of(stage)) {
     const int peer = teams_[rank][wait.rank];
-    const uint32_t done = ranks_[peer].stages;
-    if (done == 0 || plans_[peer].stages[done - 1].tick < wait.tick) return false;
+    const std::vector<plan::Stage>& theirs = plans_[peer].stages;
+    const auto raises = std::partition_point(
+        theirs.begin(), theirs.end(), [&](const auto& each) { return each.tick < wait.tick; });
+    const auto needed = static_cast<uint32_t>(raises - theirs.begin()) + 1;
+    if (ranks_[peer].stages < needed) {
+      ranks_[peer].waiters.insert(rank);
+      return false;
+    }
+    ranks_[rank].awaited[peer] = needed;
   }
   return stage.receives <= ranks_[rank].receives && stage.sends <= ranks_[rank].sends;
+}
+
+bool NetworkChecker::has_awaited(int rank, const Use& use) const {
+  if (use.rank == kSeveral) {
+    return std::all_of(teams_[rank].begin(), teams_[rank].end(), [&](int peer) {
+      return has_awaited(rank, {peer, use.stages});
+    });
+  }
+  if (use.rank == -1 || use.rank == rank) return true;
+  const auto known = ranks_[rank].awaited.find(use.rank);
+  return known != ranks_[rank].awaited.end() && known->second >= use.stages;
 }
 
 void NetworkChecker::run_move(int rank, uint32_t move) {
@@ -176,22 +195,32 @@ Symbol& NetworkChecker::touch(int rank, const plan::Operand& operand, uint32_t m
   const int owner = teams_[rank][operand.rank];
   const RankMemory& memory = memory_[owner];
   const RankMemory::Block& block =
-      (operand.space == plan::Space::kInput ? memory.inputs : memory.outputs).at(operand.block);
+      operand.space == plan::Space::kScratch
+          ? memory.scratch
+          : (operand.space == plan::Space::kInput ? memory.inputs : memory.outputs)
+                .at(operand.block);
   if (offset % kCellBytes != 0 || offset >= block.bytes) fail(rank, "goes outside a block");
   if (owner != rank && element == 0) ranks_[owner].guests.insert(rank);
 
   Cell& cell = ranks_[owner].cells[(block.address + offset) / kCellBytes];
-  const bool other_rank = cell.user != -1 && cell.user != rank;
-  const bool same_stage = cell.move > plans_[rank].stages[ranks_[rank].stages].first_move;
+  const bool same_stage =
+      cell.user == rank && cell.move > plans_[rank].stages[ranks_[rank].stages].first_move;
   const bool same_thread = cell.move == move + 1 && cell.element == element;
-  if (other_rank ? writes || cell.written
-                 : same_stage && !same_thread && (writes || cell.written_in_move)) {
+  if (!has_awaited(rank, cell.write) || (writes && !has_awaited(rank, cell.read)) ||
+      (same_stage && !same_thread && (writes || cell.written_in_move))) {
     fail(rank, "races on the memory of rank " + std::to_string(owner));
   }
-  cell.user = other_rank ? kSeveral : rank;
+  const Use now{rank, ranks_[rank].stages + 1};
+  if (writes) {
+    cell.write = now;
+    cell.read = {};
+  } else {
+    const bool is_alone = cell.read.rank == -1 || cell.read.rank == rank;
+    cell.read = is_alone ? now : Use{kSeveral, std::max(now.stages, cell.read.stages)};
+  }
+  cell.user = rank;
   cell.move = move + 1;
   cell.element = element;
-  cell.written |= writes;
   cell.written_in_move = writes;
   return cell.value;
 }

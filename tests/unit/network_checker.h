@@ -1,7 +1,8 @@
 // Runs the plans of a job across nodes on symbols instead of data, with sends that complete only
 // once they are received. Waits only ever turn from false to true, so if one order of events
 // reaches the end, all do. What could differ between orders is ruled out as each stage runs: a
-// slot touched while a transfer may be using it, or a cell that two ranks touch and one writes.
+// slot touched while a transfer may be using it, or a cell that two ranks touch and one writes,
+// unless the later has waited for the earlier.
 #pragma once
 
 #include <deque>
@@ -33,12 +34,18 @@ class NetworkChecker {
   const Symbol& output(int rank, size_t block, uint64_t cell) const;
 
  private:
+  // A rank, and the stages that it had completed once it was done.
+  struct Use {
+    int32_t rank = -1;  // kSeveral for two or more readers, with the most stages of any
+    uint32_t stages = 0;
+  };
   struct Cell {
     Symbol value;
-    int32_t user = -1;  // kSeveral once two ranks have read it
+    Use write;
+    Use read;  // since then
+    int32_t user = -1;
     uint32_t move = 0;  // the user's last, counted from 1
     uint32_t element = 0;
-    bool written = false;
     bool written_in_move = false;
   };
   struct Rank {
@@ -53,13 +60,16 @@ class NetworkChecker {
     std::vector<bool> sent;
     std::map<int, std::deque<uint32_t>> open_receives;  // by peer
     std::map<int, std::deque<uint32_t>> open_sends;
-    std::set<int> guests;  // that have touched its buffers
+    std::set<int> guests;             // that have touched its buffers
+    std::map<int, uint32_t> awaited;  // stages, by peer
+    std::set<int> waiters;
   };
 
   void advance(int rank);
   void post(int rank);
   void match(int sender, int receiver);
-  bool is_ready(int rank, const plan::Stage& stage) const;
+  bool try_waits(int rank, const plan::Stage& stage);
+  bool has_awaited(int rank, const Use& use) const;
   void run_move(int rank, uint32_t move);
   Symbol& touch(int rank, const plan::Operand& operand, uint32_t move, uint32_t element,
                 bool writes);

@@ -11,19 +11,14 @@
 #include "plan/network/build.h"
 #include "plan/network/cost.h"
 #include "plan/network/example.h"
+#include "plan/network/layout.h"
+#include "plan/network/relay.h"
 #include "plan/network/selection.h"
 
 namespace rondo::test {
 namespace {
 
 using plan::Family;
-
-plan::NodeMap even_nodes(int nodes, int ranks_each) {
-  std::vector<int> labels(static_cast<size_t>(nodes) * ranks_each);
-  for (size_t rank = 0; rank < labels.size(); ++rank)
-    labels[rank] = static_cast<int>(rank) / ranks_each;
-  return plan::NodeMap(labels);
-}
 
 class JobOnPaper {
  public:
@@ -71,23 +66,39 @@ class JobOnPaper {
     }
   }
 
+  void make_unmappable(int rank, bool inputs, bool outputs) {
+    shapes_[rank].inputs_in_scratch = inputs;
+    shapes_[rank].outputs_in_scratch = shapes_[rank].in_place ? inputs : outputs;
+  }
+
+  // As in the engine, the layout becomes flat if scratch is needed and cannot be used.
   Algorithm make_plans(Algorithm forced, uint64_t chunk_bytes) {
-    const plan::NodeMap& nodes = flat ? flattened_ : nested_;
+    const plan::NodeMap nodes = flat ? flattened_ : nested_.split(group);
     plan::Job job = example_.job(nodes, flat, chunk_bytes);
     job.ordered = ordered_;
     const Algorithm algorithm = plan::select(job, {forced}).algorithm;
+    for (plan::RankShape& shape : shapes_) {
+      if (flat || !shape.uses_scratch()) continue;
+      flat = !plan::can_be_relayed(job, algorithm);
+      if (flat) return make_plans(forced, chunk_bytes);
+      shape.scratch_bytes =
+          plan::relay_bytes(job, shape.inputs_in_scratch, shape.outputs_in_scratch);
+    }
     plans.resize(ranks_);
     teams_.clear();
     for (int rank = 0; rank < ranks_; ++rank) {
-      teams_.push_back(nodes.ranks_on(nodes.node_of(rank)));
+      teams_.push_back(nested_.ranks_on(nested_.node_of(rank)));
       std::vector<plan::RankShape> local;
       for (const int member : teams_.back()) local.push_back(shapes_[member]);
-      plan::build({job, rank, local, 0, {}}, algorithm, plans[rank]);
+      const plan::Site site = plan::site_of(job, rank, local, nested_.index_of(rank), {});
+      is_relayed |= site.is_relayed();
+      plan::build(site, algorithm, plans[rank]);
     }
     return algorithm;
   }
 
   std::string check() const {
+    if (touches_what_it_cannot_map()) return "a rank touches memory that it cannot map";
     const std::vector<RankMemory> memory = lay_out();
     NetworkChecker checker(memory, plans, teams_);
     if (std::string fault = checker.run(); !fault.empty()) return fault;
@@ -118,8 +129,23 @@ class JobOnPaper {
       own.place(shapes_[rank].inputs, 0, own.inputs);
       own.place(shapes_[rank].outputs, shapes_[rank].in_place ? 0 : own.scratch.address,
                 own.outputs);
+      own.scratch.bytes = shapes_[rank].scratch_bytes;
     }
     return memory;
+  }
+
+  bool touches_what_it_cannot_map() const {
+    for (int rank = 0; rank < ranks_; ++rank) {
+      for (const plan::Operand& operand : plans[rank].operands) {
+        const int owner = teams_[rank][operand.rank];
+        if (owner != rank &&
+            ((operand.space == plan::Space::kInput && shapes_[owner].inputs_in_scratch) ||
+             (operand.space == plan::Space::kOutput && shapes_[owner].outputs_in_scratch))) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   // That of ((rank 0, rank 1), rank 2), and so on.
@@ -167,6 +193,8 @@ class JobOnPaper {
 
  public:
   bool flat;
+  size_t group = plan::kWholeHost;
+  bool is_relayed = false;
   std::vector<plan::Plan> plans;
 };
 
@@ -196,6 +224,7 @@ TEST(NetworkPlans, AreRightForRandomCallsAndLayouts) {
     }
     job.flat |= nodes.nodes() == 1 || random() % 4 == 0;
     if (random() % 3 == 0) job.work_in_place();
+    job.group = plan::kGroups[random() % 3];
     const Algorithm algorithm = job.make_plans(draw_algorithm(random), kCellBytes * (random() % 4));
     ++used[algorithm];
     ASSERT_EQ(job.check(), "") << "seed " << seed << ", " << traits_of(collective).name << ", "
@@ -203,6 +232,58 @@ TEST(NetworkPlans, AreRightForRandomCallsAndLayouts) {
   }
   EXPECT_EQ(used.size(), 8U);
   for (const auto& [algorithm, times] : used) EXPECT_GT(times, 10) << name_of(algorithm);
+}
+
+TEST(NetworkPlans, RelayMemoryThatCannotBeMapped) {
+  constexpr Collective kRelayed[] = {Collective::kAllreduce, Collective::kAllgatherv,
+                                     Collective::kReduceScatter, Collective::kBcast,
+                                     Collective::kReduce};
+  constexpr Algorithm kAlgorithms[] = {Algorithm::kNodeRing, Algorithm::kChain,
+                                       Algorithm::kDoubleTree};
+  std::map<Collective, int> relayed;
+  for (unsigned seed = 0; seed < 1500; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<int> labels;
+    const unsigned fewest = 1 + random() % 4;
+    for (int node = 0, count = static_cast<int>(2 + random() % 4); node < count; ++node)
+      labels.insert(labels.end(), fewest + random() % 3, node);
+    if (random() % 3 == 0) std::shuffle(labels.begin(), labels.end(), random);
+    const plan::NodeMap nodes(labels);
+    const Collective collective = kRelayed[seed % std::size(kRelayed)];
+    const bool per_rank = plan::Example::blocks_in_volume(collective, 2) == 2;
+    const uint64_t cells = 1 + random() % (per_rank ? 24 : 300);
+    JobOnPaper job(collective, nodes, cells, static_cast<int>(random() % labels.size()));
+    if (per_rank) job.draw_sizes(random, cells);
+    if (random() % 3 == 0) job.work_in_place();
+    for (int rank = 0; rank < nodes.ranks(); ++rank)
+      job.make_unmappable(rank, random() % 4 != 0, random() % 4 != 0);
+    job.group = plan::kGroups[random() % 3];
+    job.make_plans(kAlgorithms[plan::has_root(plan::family_of(collective)) ? 1 + random() % 2 : 0],
+                   kCellBytes * (random() % 4));
+    ASSERT_EQ(job.check(), "") << "seed " << seed << ", " << traits_of(collective).name;
+    relayed[collective] += job.is_relayed ? 1 : 0;
+  }
+  for (const Collective collective : kRelayed) EXPECT_GT(relayed[collective], 100);
+}
+
+// Only long messages take several chains.
+TEST(NetworkPlans, OfFlatJobsLeaveAHostByManyOfItsRanks) {
+  const plan::NodeMap hosts = plan::NodeMap::even(2, 4);
+  for (const auto& [collective, senders] :
+       {std::pair(Collective::kAllreduce, 4U), {Collective::kBcast, 3U}}) {
+    JobOnPaper job(collective, hosts, 1000, 1);
+    job.flat = true;
+    job.make_plans(collective == Collective::kBcast ? Algorithm::kChain : Algorithm::kNodeRing,
+                   kCellBytes);
+    ASSERT_EQ(job.check(), "");
+    std::set<int> leaving;
+    for (int rank = 0; rank < 4; ++rank) {
+      for (const plan::Transfer& send : job.plans[rank].sends) {
+        if (send.peer >= 4) leaving.insert(rank);
+      }
+    }
+    EXPECT_EQ(leaving.size(), senders);
+  }
 }
 
 TEST(NetworkPlans, ThatAreOrderedTakeTheRanksInOrderWhereverTheyAre) {
@@ -240,7 +321,7 @@ TEST(NetworkPlans, AreRightForThousandsOfRanks) {
     const bool per_rank = plan::Example::blocks_in_volume(collective, 2) == 2;
     const bool per_pair = per_rank && collective != Collective::kGather;
     const plan::NodeMap nodes =
-        even_nodes(per_pair && std::getenv("RONDO_TEST_LARGE") == nullptr ? 65 : 512, 8);
+        plan::NodeMap::even(per_pair && std::getenv("RONDO_TEST_LARGE") == nullptr ? 65 : 512, 8);
     JobOnPaper job(collective, nodes, per_rank ? 1 : 512, 5);
     EXPECT_EQ(job.make_plans(rule.algorithm, 32 << 10), rule.algorithm);
     EXPECT_EQ(job.check(), "") << traits_of(collective).name << ", " << name_of(rule.algorithm);
@@ -257,8 +338,8 @@ plan::Plan plan_of(Collective collective, Algorithm algorithm, const plan::NodeM
 }
 
 TEST(NetworkPlans, OfTreesAndDoublingGrowLogarithmically) {
-  const plan::NodeMap thousand = even_nodes(1000, 8);
-  const plan::NodeMap ten_thousand = even_nodes(10000, 8);
+  const plan::NodeMap thousand = plan::NodeMap::even(1000, 8);
+  const plan::NodeMap ten_thousand = plan::NodeMap::even(10000, 8);
   const auto largest = [](Collective collective, Algorithm algorithm, const plan::NodeMap& nodes) {
     std::pair<size_t, size_t> stages_and_peers;
     for (int node = 0; node < nodes.nodes(); node += 97) {
@@ -283,7 +364,7 @@ TEST(NetworkPlans, OfTreesAndDoublingGrowLogarithmically) {
 }
 
 TEST(NetworkPlans, SendWhatTheCostModelSays) {
-  const plan::NodeMap nodes = even_nodes(16, 2);
+  const plan::NodeMap nodes = plan::NodeMap::even(16, 2);
   constexpr uint64_t kVolume = 8 << 20;
   for (const plan::Rule& rule : plan::built_in_rules()) {
     if (!uses_network(rule.algorithm)) continue;
@@ -316,7 +397,7 @@ class CheckerAcrossNodes : public testing::Test {
     EXPECT_NE(job_.check().find(words), std::string::npos) << job_.check();
   }
 
-  plan::NodeMap nodes_ = even_nodes(3, 2);
+  plan::NodeMap nodes_ = plan::NodeMap::even(3, 2);
   JobOnPaper job_{Collective::kAllreduce, nodes_, 96};
 };
 
@@ -338,6 +419,14 @@ TEST_F(CheckerAcrossNodes, FindsAnEarlyReturn) {
 TEST_F(CheckerAcrossNodes, FindsAContributionCountedTwice) {
   job_.plans[0].operands[0] = job_.plans[0].operands[1];
   expect_fault("wrong data");
+}
+
+TEST_F(CheckerAcrossNodes, FindsARelayThatDoesNotWait) {
+  job_.make_unmappable(1, true, true);
+  job_.make_plans(Algorithm::kNodeRing, kCellBytes);
+  ASSERT_EQ(job_.check(), "");
+  for (size_t stage = 4; stage < 8; ++stage) job_.plans[1].stages[stage].waits = 0;
+  EXPECT_NE(job_.check(), "");
 }
 
 TEST_F(CheckerAcrossNodes, FindsTwoLanesOnOneSlice) {

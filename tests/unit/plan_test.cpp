@@ -19,6 +19,7 @@ TEST(Plans, AreRightForRandomCalls) {
     const auto kind = static_cast<Kind>(seed % 2 == 0 ? 0 : random() % 8);
     const bool in_place = random() % 2 == 0;
     Scenario scenario(kind, draw_gpus(random, 12), in_place, 1 + random() % 20, random);
+    if (random() % 2 == 0) scenario.draw_links(random);
     const bool some_unmappable = random() % 2 == 0;
     for (int rank = 0; rank < scenario.call.size(); ++rank) {
       const auto unmappable = [&] { return some_unmappable && random() % 3 == 0; };

@@ -34,6 +34,11 @@ class Scenario {
         Pattern::kExscan,    Pattern::kExchange, Pattern::kExchange,      Pattern::kExchange};
     topology.assign(gpu_of_rank);
     call.pattern = kPatterns[static_cast<size_t>(kind)];
+    using plan::Family;
+    constexpr Family kFamilies[] = {Family::kAllreduce, Family::kReduce, Family::kReduceScatter,
+                                    Family::kScan,      Family::kScan,   Family::kAllgather,
+                                    Family::kAlltoall,  Family::kBcast};
+    call.family = kFamilies[static_cast<size_t>(kind)];
     call.root = static_cast<int>(random() % ranks_);
     const bool uneven =
         kind == Kind::kReduceScatter || kind == Kind::kAllgather || kind == Kind::kAlltoall;
@@ -43,6 +48,14 @@ class Scenario {
     inputs_.resize(ranks_);
     outputs_.resize(ranks_);
     for (int rank = 0; rank < ranks_; ++rank) add_rank(rank);
+  }
+
+  // Islands of NVLink, of any sizes.
+  void draw_links(std::mt19937& random) {
+    for (int gpu = 1, first = 0; gpu < topology.gpus(); ++gpu) {
+      if (random() % 2 == 0) first = gpu;
+      for (int other = 0; other < first; ++other) topology.set_link(gpu, other, plan::Link::kPcie);
+    }
   }
 
   void use_scratch(int rank, bool inputs, bool outputs, uint64_t stride) {

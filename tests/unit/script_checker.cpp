@@ -47,7 +47,7 @@ const Value& ScriptChecker::output(int rank, size_t block, uint64_t cell) {
 }
 
 uint64_t ScriptChecker::steps_due(const Runner& runner) const {
-  return divide_up(scripts_.windows - runner.block, scripts_.blocks) *
+  return (divide_up(scripts_.windows - runner.block, scripts_.blocks) + scripts_.lag) *
          scripts_[runner.rank].steps.size();
 }
 
@@ -58,7 +58,9 @@ bool ScriptChecker::try_step(Runner& runner) {
   const plan::Script::Step& step = steps[done % steps.size()];
   const uint64_t turn = done / steps.size();
   if (!(scripts_.packets ? try_packets(runner, step) : try_waits(runner, step, turn))) return false;
-  for (size_t i = 0; i < step.moves.size(); ++i) run_move(runner, step.moves[i], i, turn);
+  for (size_t i = 0; i < step.moves.size(); ++i) {
+    if (turn >= step.moves[i].lag) run_move(runner, step.moves[i], i, turn - step.moves[i].lag);
+  }
   runner.clock[runner.rank] = done + 1;
   runner.clock_after.push_back(runner.clock);
   return true;

@@ -1,6 +1,8 @@
 // Every script gives the result of its plan, with no race on a slot and no deadlock.
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "plan/selection.h"
 #include "scenario.h"
 #include "script_checker.h"
@@ -17,11 +19,14 @@ TEST(Scripts, AreRightForRandomCalls) {
   int with_packets = 0;
   int with_credits = 0;
   int reusing_one_set = 0;
-  for (unsigned seed = 0; seed < 4000; ++seed) {
+  int lagging = 0;
+  std::set<Kind> in_a_ring;
+  for (unsigned seed = 0; seed < 6000; ++seed) {
     std::mt19937 random(seed);
-    const auto kind = static_cast<Kind>(seed % 2 == 0 ? 0 : random() % 8);
+    const auto kind = static_cast<Kind>(seed % 3 == 0 ? 0 : random() % 8);
     const bool in_place = random() % 2 == 0;
     Scenario scenario(kind, draw_gpus(random, 7), in_place, 1 + random() % 70, random);
+    if (random() % 2 == 0) scenario.draw_links(random);
     const int ranks = scenario.call.size();
     const plan::CallShape call = plan::for_scripts(scenario.call);
     const plan::Topology apart = plan::each_rank_apart(scenario.topology, ranks);
@@ -40,13 +45,16 @@ TEST(Scripts, AreRightForRandomCalls) {
         << "seed " << seed << ", " << name_of(algorithm);
 
     ASSERT_LE(scripts->blocks, room.blocks);
+    lagging += scripts->lag != 0 ? 1 : 0;
+    if (algorithm == Algorithm::kRing) in_a_ring.insert(kind);
     with_packets += scripts->packets ? 1 : 0;
     reusing_one_set += scripts->depth == 1 && scripts->turns() > 1 ? 1 : 0;
     for (const plan::Script::Step& step : (*scripts)[0].steps) {
       for (const plan::Script::Wait& wait : step.waits) with_credits += wait.lag != 0 ? 1 : 0;
     }
   }
-  EXPECT_GT(std::min({with_packets, with_credits, reusing_one_set}), 100);
+  EXPECT_GT(std::min({with_packets, with_credits, reusing_one_set, lagging}), 100);
+  EXPECT_EQ(in_a_ring.size(), 5U);
 }
 
 // Four ranks, and one thread block that takes six windows.
@@ -83,6 +91,14 @@ TEST_F(ScriptsOfFour, TheCheckerFindsASlotThatIsFilledAgainWithoutItsCredit) {
   ASSERT_EQ(scripts[root].steps[0].waits.size(), 3U);
   scripts.ranks[root].steps[0].waits.pop_back();
   EXPECT_NE(check(scripts).find("races"), std::string::npos);
+}
+
+TEST_F(ScriptsOfFour, TheCheckerFindsALaggingMoveWhoseLastTurnIsMissing) {
+  scenario_ = Scenario(Kind::kReduce, {0, 1, 2, 3}, false, 24, random_);
+  plan::Scripts scripts = lowered(Algorithm::kDirect);
+  ASSERT_EQ(check(scripts), "");
+  scripts.lag = 0;
+  EXPECT_NE(check(scripts).find("wrong data"), std::string::npos);
 }
 
 TEST_F(ScriptsOfFour, TheCheckerFindsThatOneShotNeedsTwoSetsOfSlots) {

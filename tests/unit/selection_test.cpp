@@ -90,7 +90,7 @@ TEST_F(Selecting, FindsARingThatAvoidsThem) {
   topology_ = arrange(links, gpu_of_rank);
   for (const auto& [gpu, other] : {std::pair(0, 1), {1, 0}, {2, 3}, {3, 2}}) {
     topology_.cut(gpu, other);
-    links.record(gpu_named(gpu), gpu_named(other), false, 0);
+    links.record(gpu_named(gpu), gpu_named(other), false, false, 0);
   }
   EXPECT_EQ(select_for(1 << 30).fallback, Fallback::k_ipc);
   topology_ = arrange(links, gpu_of_rank);
@@ -101,11 +101,47 @@ TEST_F(Selecting, FindsARingThatAvoidsThem) {
 TEST_F(Selecting, NumbersGpusByWhereTheySit) {
   engine::Links links;
   for (const auto& [gpu, position] : {std::pair(0, 10), {1, 30}, {2, 20}, {3, 40}}) {
-    links.record_position(gpu_named(gpu), position);
+    links.record_place(gpu_named(gpu), {static_cast<uint64_t>(position), 0});
   }
   topology_ = arrange(links, {0, 1, 2, 3});
   EXPECT_EQ(topology_.launcher_of(1), 2);
   EXPECT_EQ(topology_.launcher_of(2), 1);
+}
+
+// Every pair works, and those that `is_slow` names have no NVLink.
+template <class IsSlow>
+engine::Links links_of_four(const IsSlow& is_slow, uint64_t sockets = 1) {
+  engine::Links links;
+  for (int gpu = 0; gpu < 4; ++gpu) {
+    links.record_place(gpu_named(gpu), {0, static_cast<uint64_t>(gpu) * sockets / 4});
+    for (int other = 0; other < 4; ++other)
+      links.record(gpu_named(gpu), gpu_named(other), true, is_slow(gpu, other), 0);
+  }
+  return links;
+}
+
+TEST_F(Selecting, KeepsNvlinkPairsTogetherAndTakesARingBetweenThem) {
+  call_.ranks.resize(4);
+  topology_ = arrange(links_of_four([](int a, int b) { return a % 2 != b % 2; }), {0, 1, 2, 3});
+  EXPECT_EQ(topology_.launcher_of(1), 2);
+  EXPECT_EQ(topology_.islands(), (std::vector{0, 2, 4}));
+  EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kRing);
+  EXPECT_EQ(select_for(1 << 20).algorithm, Algorithm::kTwoShot);
+}
+
+TEST_F(Selecting, TakesARingOnPcieOnlyAcrossSockets) {
+  call_.ranks.resize(4);
+  const auto always = [](int, int) { return true; };
+  topology_ = arrange(links_of_four(always), {0, 1, 2, 3});
+  EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kTwoShot);
+  topology_ = arrange(links_of_four(always, 2), {0, 1, 2, 3});
+  EXPECT_EQ(topology_.link(1, 2), Link::kBetweenSockets);
+  EXPECT_EQ(select_for(1 << 30).algorithm, Algorithm::kRing);
+}
+
+TEST_F(Selecting, BelievesTheFasterOfTwoFindings) {
+  topology_ = arrange(links_of_four([](int gpu, int) { return gpu == 0; }), {0, 1, 2, 3});
+  EXPECT_FALSE(topology_.has_link(Link::kPcie));
 }
 
 TEST_F(Selecting, DeclinesMoreRanksOnAGpuThanAKernelTakes) {

@@ -9,7 +9,8 @@ namespace {
 void plan_lane(Lane& lane, Algorithm algorithm) {
   switch (algorithm) {
     case Algorithm::kDoubling: return plan_doubling(lane);
-    case Algorithm::kDoubleTree: return plan_double_tree(lane);
+    case Algorithm::kDoubleTree:
+      return has_root(lane.family()) ? plan_rooted_double_tree(lane) : plan_double_tree(lane);
     case Algorithm::kNodeRing: return plan_node_ring(lane);
     case Algorithm::kNodeTree: return plan_node_tree(lane);
     case Algorithm::kOrdered: return plan_ordered(lane);

@@ -26,7 +26,13 @@ Course course_of(const Job& job, Algorithm algorithm) {
       const uint64_t steps = depth + ((nodes & (nodes - 1)) != 0 ? 2 : 0);
       return {steps, steps * job.volume};
     }
-    case Algorithm::kDoubleTree: return {2 * depth, fan_out * job.volume, kChunksOfDoubleTree};
+    case Algorithm::kDoubleTree:
+      if (has_root(job.family())) {
+        const int count = job.nodes.nodes();
+        return {static_cast<uint64_t>(depth_in_heap(count - 2)) + 1, job.volume,
+                chunks_for_rooted_double_tree(count)};
+      }
+      return {2 * depth, fan_out * job.volume, kChunksOfDoubleTree};
     case Algorithm::kNodeRing: return {phases * (nodes - 1), phases * foreign};
     case Algorithm::kNodeTree: return {depth, fan_out * job.volume, chunks_for_steps(depth)};
     case Algorithm::kChain: return {nodes - 1, job.volume, chunks_for_steps(nodes - 1)};
@@ -35,9 +41,9 @@ Course course_of(const Job& job, Algorithm algorithm) {
       return {steps, std::min(phases, nodes - 1) * job.volume, chunks_for_steps(steps)};
     }
     case Algorithm::kAggregated:
-      return {divide_up(nodes - 1, Wiring::kWindow / 2), ranks_here * foreign};
+      return {divide_up(nodes - 1, Wiring::kWindow), ranks_here * foreign};
     default:
-      return {divide_up((nodes - 1) * job.nodes.most_on_a_node(), Wiring::kWindow / 2),
+      return {divide_up((nodes - 1) * job.nodes.most_on_a_node(), Wiring::kWindow),
               ranks_here * foreign};
   }
 }

@@ -6,8 +6,10 @@ namespace rondo::plan {
 namespace {
 
 // These are for large calls, which are bound by the links.
-bool plans_in_beats(Algorithm algorithm) {
-  return algorithm == Algorithm::kNodeRing || algorithm == Algorithm::kChain;
+bool plans_in_beats(const Job& job, Algorithm algorithm) {
+  return algorithm == Algorithm::kNodeRing ||
+         (has_root(job.family()) &&
+          (algorithm == Algorithm::kChain || algorithm == Algorithm::kDoubleTree));
 }
 
 // Every lane reads and writes every rank of its group. On PCIe that also slows its NIC, and a
@@ -30,9 +32,7 @@ bool needs_flat_layout(Collective collective, const NodeMap& nodes, bool ordered
          (ordered && !nodes.is_in_rank_order());
 }
 
-bool can_be_relayed(const Job& job, Algorithm algorithm) {
-  return plans_in_beats(algorithm) && job.family() != Family::kScan;
-}
+bool can_be_relayed(const Job& job, Algorithm algorithm) { return plans_in_beats(job, algorithm); }
 
 bool suits(const Job& job, Algorithm algorithm, size_t group, Span<const RankShape> ranks,
            const Topology& gpus) {
@@ -47,7 +47,7 @@ bool suits(const Job& job, Algorithm algorithm, size_t group, Span<const RankSha
       const int peer = gpus.gpu_of(static_cast<int>(other));
       if (peer == kNoGpu) continue;
       if (!gpus.reaches(gpu, peer) || !gpus.reaches(peer, gpu)) return false;
-      if (plans_in_beats(algorithm) && !is_fit_for_lanes(gpus.link(gpu, peer), job, gpus))
+      if (plans_in_beats(job, algorithm) && !is_fit_for_lanes(gpus.link(gpu, peer), job, gpus))
         return false;
     }
   }

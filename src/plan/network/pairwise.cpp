@@ -30,8 +30,8 @@ struct Parcel {
   }
 };
 
-// All ranks take their parcels in one order, which rules out deadlock. Each may unpack a few
-// parcels late, so that its sends do not wait for them.
+// All ranks take their parcels in one order, which rules out deadlock. Each unpacks as late
+// as its slots allow, so that its sends do not wait for a slow partner.
 template <class Pack, class Unpack>
 void exchange(std::vector<Parcel>& parcels, const Pack& pack, const Unpack& unpack) {
   std::sort(parcels.begin(), parcels.end(),
@@ -43,7 +43,7 @@ void exchange(std::vector<Parcel>& parcels, const Pack& pack, const Unpack& unpa
       continue;
     }
     late.push_back(parcel);
-    if (late.size() <= Wiring::kWindow / 2) continue;
+    if (late.size() < Wiring::kWindow) continue;
     unpack(late.front());
     late.pop_front();
   }
@@ -65,11 +65,19 @@ bool is_fetched_first(const Site& site, const BlockShape& output) {
   return site.is_local(output.peer) && (output.peer == site.rank || output.bytes <= kMostBytes);
 }
 
+// As in a round-robin tournament: with an even number, all hosts meet themselves in the last round.
+int round_of_hosts(int host, int other, int hosts) {
+  const int odd = hosts % 2 == 0 ? hosts - 1 : hosts;
+  if (hosts == odd) return (host + other) % hosts;
+  if (host == other) return odd;
+  return (std::max(host, other) == odd ? 2 * std::min(host, other) : host + other) % odd;
+}
+
 int round_of(const NodeMap& nodes, int rank, int peer) {
   const auto [host, index] = nodes.place_on_host(rank);
   const auto [their_host, their_index] = nodes.place_on_host(peer);
   return (index + their_index) % nodes.most_ranks_on_a_host() * nodes.hosts() +
-         (host + their_host) % nodes.hosts();
+         round_of_hosts(host, their_host, nodes.hosts());
 }
 
 void fetch_local_blocks(Wiring& wiring) {

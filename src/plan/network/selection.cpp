@@ -10,6 +10,9 @@ bool applies(Algorithm algorithm, const Job& job) {
     return !job.flat && job.nodes.most_on_a_node() > 1 &&
            job.volume / static_cast<uint64_t>(job.nodes.ranks()) <= kLargestAggregatedBlock;
   }
+  // With fewer nodes it is no shorter than the chain, and its trees pay no heed to hosts.
+  if (algorithm == Algorithm::kDoubleTree && has_root(job.family()))
+    return job.nodes.nodes() > 3 && job.nodes.most_nodes_on_a_host() == 1;
   // A Reduce_scatter in place is flat, and only the ring's order of writes is safe for it.
   return algorithm != Algorithm::kDoubleTree || job.family() != Family::kReduceScatter || !job.flat;
 }

@@ -101,6 +101,34 @@ TEST(Nodes, EveryCollectiveOfManyChunks) {
   }
 }
 
+// For a job with several ranks on each node, which work together.
+TEST(Nodes, MemoryThatCannotBeMappedIsRelayedAndCrossesTheNetworkNoMoreOften) {
+  const Communicator communicator = Communicator::everyone();
+  const long nodes = count_nodes(communicator);
+  const auto of_stream_ordered = [](const char* name, Form form, int count) {
+    Call call(name, form, count);
+    call.choices = {all_in(Memory::kAsync)};
+    return call;
+  };
+  for (const Form form : kForms) {
+    const Meter meter =
+        check_over_ucx(of_stream_ordered("Allreduce", form, kLargeCount), communicator);
+    EXPECT_EQ(total_of_all_ranks(meter["bytes_sent"]), 2 * (nodes - 1) * kLargeCount * 4);
+  }
+  for (const char* name : {"Bcast", "Reduce", "Allgatherv", "Reduce_scatter"}) {
+    const Meter meter =
+        check_over_ucx(of_stream_ordered(name, Form::kBlocking, kLargeCount + 1), communicator);
+    EXPECT_GT(total_of_all_ranks(meter["calls_scratch"]), 0) << name;
+  }
+}
+
+// For a job on two nodes, each with two pairs of GPUs that NVLink joins.
+TEST(NodesOfIslands, EachIslandCountsAsANode) {
+  const Meter meter =
+      check_over_ucx(Call("Allreduce", Form::kBlocking, kLargeCount), Communicator::everyone());
+  EXPECT_EQ(total_of_all_ranks(meter["bytes_sent"]), 2L * (4 - 1) * kLargeCount * 4);
+}
+
 // For a job on one node whose ranks cannot map each other's memory, or share any.
 TEST(NoIpc, LargeCallsRunOnKernelsOverUcx) {
   const Communicator communicator = Communicator::everyone();

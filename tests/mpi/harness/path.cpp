@@ -60,8 +60,15 @@ struct Residency {
 
 std::vector<std::string> possible_algorithms(const Call& call, std::size_t gpus, bool in_place) {
   if (gpus == 1) return {"fused"};
-  if (call.collective->name != "Allreduce") return {"direct"};
   const std::string forced = parameter("algorithm");
+  if (call.collective->name != "Allreduce") {
+    std::vector<std::string> names{"direct"};
+    if (call.collective->name == "Bcast") names.emplace_back("two_shot");
+    if (forced == "ring" || !variable("SIMCUDA_NVLINK").empty() ||
+        !variable("SIMCUDA_PEERS").empty())
+      names.emplace_back("ring");
+    return names;
+  }
   const bool declined = forced == "fused" || forced == "nccl" || (forced == "one_shot" && in_place);
   if (parameter("reproducible") == "1") return {"one_shot", "two_shot"};
   if (!forced.empty() && forced != "auto" && !declined) return {forced};
@@ -78,7 +85,11 @@ std::vector<std::string> possible_network_algorithms(const Call& call) {
   if (is("Scan") || is("Exscan")) names = {"chain"};
   const bool has_order = is("Allreduce") || is("Reduce");
   if (has_order && parameter("reproducible") == "1") return {"ordered"};
-  // With these two, the first may be declined.
+  // With these, the first may be declined.
+  if (is("Bcast") || call.collective->name == "Reduce") {
+    const std::string wanted = parameter("network_algorithm");
+    if (wanted != "node_tree" && wanted != "chain") return {"double_tree", "node_tree", "chain"};
+  }
   if (is("Reduce_scatter")) return {"double_tree", "node_ring"};
   if (call.collective->name == "Alltoall") return {"aggregated", "pairwise"};
   const std::string forced = parameter("network_algorithm");
