@@ -39,7 +39,7 @@ struct CallState {
 
   void mark_stream() {
     try {
-      if (!on_device()) return;
+      if (!on_device() || residency.context() == nullptr) return;
       fence.emplace(*residency.context(), call.stream);
       // While a blocking call runs, its thread queues nothing, so the mark can wait for its need.
       if (!call.blocking()) fence->set();

@@ -21,7 +21,7 @@ TEST(Scripts, AreRightForRandomCalls) {
   int reusing_one_set = 0;
   int lagging = 0;
   std::set<Kind> in_a_ring;
-  for (unsigned seed = 0; seed < 6000; ++seed) {
+  for (unsigned seed = 0; seed < 9000; ++seed) {
     std::mt19937 random(seed);
     const auto kind = static_cast<Kind>(seed % 3 == 0 ? 0 : random() % 8);
     const bool in_place = random() % 2 == 0;
@@ -73,6 +73,17 @@ class ScriptsOfFour : public testing::Test {
   Scenario scenario_{Kind::kAllreduce, {0, 1, 2, 3}, false, 24, random_};
 };
 
+// The other GPUs share the work only if the message is long.
+TEST(Scripts, OfALongReduceAreRight) {
+  std::mt19937 random(1);
+  const Scenario scenario(Kind::kReduce, {0, 1, 2, 3}, true, 4099, random);
+  const auto scripts = plan::write_scripts(scenario.call, scenario.topology, Algorithm::kDirect,
+                                           room_of(3, 4, 1 << 20, 0));
+  ASSERT_TRUE(scripts);
+  EXPECT_EQ(scenario.check_with(ScriptChecker(scenario.memory, *scripts), true), "");
+  EXPECT_EQ(scenario.check(scenario.plans(Algorithm::kDirect, 0), true), "");
+}
+
 TEST_F(ScriptsOfFour, TwoShotHasThreeStepsAndSlotsForOneWindow) {
   const plan::Scripts scripts = lowered(Algorithm::kTwoShot);
   EXPECT_EQ(scripts.depth, 1U);
@@ -94,8 +105,8 @@ TEST_F(ScriptsOfFour, TheCheckerFindsASlotThatIsFilledAgainWithoutItsCredit) {
 }
 
 TEST_F(ScriptsOfFour, TheCheckerFindsALaggingMoveWhoseLastTurnIsMissing) {
-  scenario_ = Scenario(Kind::kReduce, {0, 1, 2, 3}, false, 24, random_);
-  plan::Scripts scripts = lowered(Algorithm::kDirect);
+  scenario_ = Scenario(Kind::kBcast, {0, 1, 2, 3}, false, 24, random_);
+  plan::Scripts scripts = lowered(Algorithm::kTwoShot);
   ASSERT_EQ(check(scripts), "");
   scripts.lag = 0;
   EXPECT_NE(check(scripts).find("wrong data"), std::string::npos);

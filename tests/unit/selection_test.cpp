@@ -14,10 +14,15 @@ class Selecting : public testing::Test {
     call_.ranks.resize(gpu_of_rank.size());
   }
   Selection select_for(uint64_t bytes, Algorithm forced = Algorithm::kAuto) {
-    for (RankShape& rank : call_.ranks) rank.largest_block = bytes;
+    block_.bytes = bytes;
+    for (RankShape& rank : call_.ranks) {
+      rank.inputs = rank.outputs = {&block_, 1};
+      rank.largest_block = bytes;
+    }
     return select(call_, topology_, {forced, 0, tuned_});
   }
 
+  BlockShape block_{};
   CallShape call_;
   Topology topology_;
   std::vector<Rule> tuned_;

@@ -75,8 +75,9 @@ TEST(TuningFile, NamesTheLineAndCauseOfAFault) {
       {"version = 1\n[rule]", "f:2: begin each rule with [[rule]]"},
       {"version = 1\nrule = [1]", "f:2: begin each rule with [[rule]]"},
       {"version = 1\n[[rule]]", "f:2: the rule has no collective; valid values: \"allreduce\""},
-      {"version = 1\n[[rule]]\ncollective = 'bcast'\nalgorithm = 'ring'",
-       "f:4: algorithm is \"ring\"; valid values: \"node_tree\", \"chain\""},
+      {"version = 1\n[[rule]]\ncollective = 'bcast'\nalgorithm = 'tree'",
+       "f:4: algorithm is \"tree\"; valid values: \"two_shot\", \"ring\", \"double_tree\", "
+       "\"node_tree\", \"chain\""},
       {"version = 1\n[[rule]]\ncollective = 7", "f:3: collective is not text"},
       {"version = 1\n[[rule]]\ncollective = \"\\u001b[2J\"", "f:3: collective is \"?[2J\""},
       {kFile + "Ranks = 4", "f:5: unknown key \"Ranks\"; valid keys here: collective, algorithm,"},
