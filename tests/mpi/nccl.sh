@@ -36,10 +36,12 @@ readonly notice='^rondo: going on without NCCL'
 readonly suites='Nccl.*:Collectives.*:Operators.Every*:Numerics.*:StreamOrder.OnTheKernelPath'
 readonly but='Numerics.SumsAre*:Collectives.Between*'
 
+job 'FirstNccl.*' -n 3 --gpus 1 "${forced[@]}"
 job "$suites:Residency.One*:DerivedTypes.InEvery*-$but" -n 3 --gpus 1 "${forced[@]}"
 expect_lines 0 '^rondo: '
 
 if "$run_mpi" --can-simulate-nodes; then
+  job 'FirstNccl.*' --nodes 1,1,1 "${forced[@]}"
   job "$suites:Progress.ARankInside*-$but:Collectives.OnRanksIn*" --nodes 1,1,1 "${forced[@]}"
   expect_lines 0 '^rondo: '
   job 'NcclByDefault.*' --nodes 1,1 "${enabled[@]}" --mca coll_rondo_report 1

@@ -27,4 +27,9 @@ inline int refuse(const char* tool, const tools::UsageError& error, int rank) {
   return kUsageStatus;
 }
 
+// In one write: of a job that aborts, mpirun sends the start of a line to its standard output.
+inline void report_fatal(const char* tool, const std::exception& error, int rank) {
+  std::cerr << std::string(tool) + ": rank " + std::to_string(rank) + ": " + error.what() + '\n';
+}
+
 }  // namespace rondo::bench

@@ -102,7 +102,7 @@ int run_job(const Options& options, const Gpu* gpu) {
   } catch (const UsageError& error) {
     return refuse(kTool, error, world.rank());
   } catch (const std::exception& error) {
-    std::cerr << "rondo-bench: rank " << world.rank() << ": " << error.what() << '\n';
+    report_fatal(kTool, error, world.rank());
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   }
   return EXIT_FAILURE;

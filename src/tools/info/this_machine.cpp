@@ -30,7 +30,9 @@ void time_links(const Survey& survey, const std::vector<size_t>& ring, const Cop
     for (size_t other = 0; other < ring.size(); ++other) {
       if (survey.nvlink[ring[gpu]][ring[other]]) {
         peers.push_back(ring[other]);
-        rates[other] = timer.rate_from(ring[gpu], {ring[other]});
+        // The model's links are as fast one way as the other.
+        rates[other] = other < gpu ? machine.nvlink_rates[other][gpu]
+                                   : timer.rate_from(ring[gpu], {ring[other]});
       } else if (machine.socket_rate == 0 && own.socket != machine.gpus[other].socket) {
         machine.socket_rate = timer.rate_from(ring[gpu], {ring[other]});
       }

@@ -84,7 +84,7 @@ int run_job(const Options& options, const bench::Gpu& gpu) {
   } catch (const UsageError& error) {
     return bench::refuse(kTool, error, world.rank());
   } catch (const std::exception& error) {
-    std::cerr << kTool << ": rank " << world.rank() << ": " << error.what() << '\n';
+    bench::report_fatal(kTool, error, world.rank());
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   }
   return EXIT_SUCCESS;

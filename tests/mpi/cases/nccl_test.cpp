@@ -42,8 +42,8 @@ Meter run_beside_a_kernel(Trial& trial) {
   return meter;
 }
 
-// For a job in which NCCL is forced, of which this is the first test.
-TEST(Nccl, StartsAndConnectsOnlyWhileTheGpusAreIdle) {
+// For a job in which NCCL is forced, of which this is the only test.
+TEST(FirstNccl, StartsAndConnectsOnlyWhileTheGpusAreIdle) {
   const Communicator communicator = Communicator::everyone();
   check_without_nccl(Call("Scan", Form::kBlocking, kNcclCount), communicator);
   Trial trial(large_sum(), communicator);
