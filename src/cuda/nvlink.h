@@ -15,15 +15,16 @@ inline bool has_nvlink(CUdevice device, CUdevice peer) {
   return value != 0;
 }
 
-// Nothing if the peer is hidden from this process, as by CUDA_VISIBLE_DEVICES.
+// Nothing if the peer is hidden from this process, as by CUDA_VISIBLE_DEVICES. Throws
+// NeedsFallback.
 inline std::optional<bool> has_nvlink(CUdevice device, const GpuId& peer) {
   int count = 0;
-  driver().cuDeviceGetCount(&count);
+  RONDO_CUDA_OR_FALL_BACK(ipc, cuDeviceGetCount, &count);
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     CUdevice other = 0;
     CUuuid uuid{};
-    driver().cuDeviceGet(&other, ordinal);
-    driver().cuDeviceGetUuid(&uuid, other);
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuDeviceGet, &other, ordinal);
+    RONDO_CUDA_OR_FALL_BACK(ipc, cuDeviceGetUuid, &uuid, other);
     if (std::memcmp(&uuid, peer.data(), sizeof(uuid)) == 0)
       return other == device || has_nvlink(device, other);
   }

@@ -123,8 +123,9 @@ Import import_from_pool(const net::Letter& letter, const Region& region, Context
     // Both outlive a reset, and any context will then do.
     std::optional<Scope> scope;
     if (context.alive()) scope.emplace(context);
-    // The program may be using it until its owner frees it, and a successor may take its address.
-    if (is_freed && id_at(address) == id) driver().cuMemFree(address);
+    // The program may be using it until its owner frees it, or it resets the device, after which no
+    // word of that would come. A successor may take its address.
+    if ((is_freed || !scope) && id_at(address) == id) driver().cuMemFree(address);
     leave_pool(pool);
   };
   return {address, close, id};

@@ -26,7 +26,7 @@ refused() {
   doomed_job 'Disabled.*' -n 1 --mca "coll_rondo_$1" "$2"
   expect_lines 1 "^rondo: coll_rondo_$1 is \"?$2\"?; valid values: $3\$"
 }
-refused algorithm butterfly 'auto, fused, one_shot, two_shot, ring, tree'
+refused algorithm butterfly 'auto, fused, one_shot, two_shot, ring, tree, nccl'
 refused reproducible maybe '0, 1'
 refused scratch_size 1.5g '65536 and up'
 refused mapping_limit -1 '0 and up'

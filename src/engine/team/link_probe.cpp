@@ -61,9 +61,9 @@ void LinkProbe::make_target() {
   cuda::Resources& resources = context_->resources();
   resources.kernels.require();
   const uint64_t bytes = (1 + gpus_.gpus.size()) * sizeof(uint64_t);
-  const bool sees_all = std::all_of(gpus_.gpus.begin(), gpus_.gpus.end(), [&](const GpuName& gpu) {
-    return cuda::has_nvlink(context_->device(), gpu.first).has_value();
-  });
+  for (const GpuName& gpu : gpus_.gpus)
+    nvlink_.push_back(cuda::has_nvlink(context_->device(), gpu.first));
+  const bool sees_all = std::count(nvlink_.begin(), nvlink_.end(), std::nullopt) == 0;
   scratch_ = resources.scratch.lend(sees_all ? bytes : 2 * kTimedBytes, bytes);
   own_.bytes = scratch_.bytes();
   words_ = resources.bounce.take(sizeof(ProbeWords), cuda::BounceKind::kStaging);
@@ -117,7 +117,8 @@ uint64_t LinkProbe::try_links() {
     const int gpu = (gpus_.topology.gpu_of(slot_.team().rank()) + ahead) % gpus;
     try {
       try_link(target_of(gpu));
-      if (!is_fast(gpu)) findings |= slowness_bit(gpu);
+      const std::optional<bool> known = nvlink_[static_cast<size_t>(gpu)];
+      if (!(known ? *known : reads_fast(target_of(gpu)))) findings |= slowness_bit(gpu);
     } catch (const std::exception& error) {
       findings |= failure_bit(gpu);
       trouble_ = error.what();
@@ -147,12 +148,6 @@ void LinkProbe::try_link(const Target& target) {
   if (words.their_pattern != target.pattern || words.echo != words.own_pattern) {
     throw NeedsFallback(Fallback::k_ipc, "data does not arrive intact through the mapping");
   }
-}
-
-bool LinkProbe::is_fast(int gpu) {
-  const std::optional<bool> known =
-      cuda::has_nvlink(context_->device(), gpus_.gpus[static_cast<size_t>(gpu)].first);
-  return known ? *known : reads_fast(target_of(gpu));
 }
 
 // With too little scratch to tell, the peer's own finding decides.

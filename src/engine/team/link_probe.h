@@ -35,7 +35,6 @@ class LinkProbe {
   Target target_of(int gpu) const;
   uint64_t try_links();
   void try_link(const Target& target);
-  bool is_fast(int gpu);
   bool reads_fast(const Target& target);
   void record();
 
@@ -43,6 +42,7 @@ class LinkProbe {
   const Arrangement gpus_;
   cuda::Context* context_;  // null unless this rank launches
   Target own_;
+  std::vector<std::optional<bool>> nvlink_;  // by GPU, as far as the driver tells
   Fallback fallback_ = Fallback::kNone;
   std::string trouble_;
   cuda::ScratchPool::Lease scratch_;

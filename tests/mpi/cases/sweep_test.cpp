@@ -317,12 +317,13 @@ TEST_F(FailuresOverUcx, DoNotPileUpWireBuffers) {
   for (int round = 0; round < kRounds; ++round) {
     const Communicator communicator = Communicator::everyone();
     Trial trial(Call("Allreduce", Form::kPersistent, 1 << 18), communicator);
-    trial.initialize();
+    // The first start sets the request up, where a fault would only have it staged.
+    EXPECT_EQ(trial.attempt(), MPI_SUCCESS);
     if (world_rank() == 0) injector_->arm("ucp_tag_recv_nbx", 1);
     EXPECT_NE(trial.attempt(), MPI_SUCCESS);
     EXPECT_TRUE(on_any_rank(injector_->disarm()));
   }
-  EXPECT_TRUE(on_any_rank(injector_->calls("ucp_tag_send_nbx") >= kRounds));
+  EXPECT_TRUE(on_any_rank(injector_->calls("ucp_tag_send_nbx") >= 2L * kRounds));
   EXPECT_LE(injector_->calls("ucp_mem_map") - injector_->calls("ucp_mem_unmap"), kRounds / 8);
 }
 
