@@ -173,9 +173,8 @@ class Lowering {
 
   // With a lag, it is the last step that reads from a peer, if there is one.
   void choose_steps_of_delivery() {
-    const Interconnect links = topology_.interconnect();
-    const bool lags = !scripts_.packets && scripts_.turns() > 1 && links != Interconnect::kOneGpu &&
-                      (has_root(call_.family) || links == Interconnect::kUneven);
+    const bool lags = !scripts_.packets && scripts_.turns() > 1 &&
+                      (has_root(call_.family) || topology_.interconnect() == Interconnect::kUneven);
     lag_ = lags ? 1 : 0;
     delivery_.assign(call_.ranks.size(), 0);
     const auto step_of = [&](int rank) -> uint32_t& {

@@ -2,6 +2,7 @@
 #include "plan/script.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "plan/selection.h"
 
@@ -40,12 +41,18 @@ uint64_t excess_of(const CallShape& call, const Scripts& scripts, const Room& ro
   return worst;
 }
 
-// Data that flows from or to a root keeps all links busy only once the pipeline is full.
-uint64_t turns_wanted(const CallShape& call, const Topology& topology, Algorithm algorithm) {
-  constexpr uint64_t kTurnsForEachHop = 16;
-  if (!has_root(call.family) || topology.interconnect() == Interconnect::kOneGpu) return 1;
-  const int hops = algorithm == Algorithm::kRing ? topology.gpus() - 1 : 1;
-  return kTurnsForEachHop * static_cast<uint64_t>(hops);
+// Data that flows from or to a root keeps all links busy only once the pipeline is full. More turns
+// fill it sooner, but each has its waits, and the sum of the two losses is least where they are
+// equal.
+uint64_t turns_wanted(const CallShape& call, const Topology& topology, Algorithm algorithm,
+                      uint64_t bytes) {
+  constexpr uint64_t kMostForEachHop = 16;
+  if (!has_root(call.family)) return 1;
+  const auto hops = static_cast<uint64_t>(algorithm == Algorithm::kRing ? topology.gpus() - 1 : 1);
+  const bool has_pcie = topology.has_link(Link::kPcie) || topology.has_link(Link::kBetweenSockets);
+  const uint64_t bytes_in_a_wait = has_pcie ? 64 << 10 : 1 << 20;
+  const uint64_t square = hops * bytes / bytes_in_a_wait;
+  return std::clamp<uint64_t>(static_cast<uint64_t>(std::sqrt(square)), 1, kMostForEachHop * hops);
 }
 
 uint64_t power_of_two_up_to(uint64_t value) { return uint64_t{1} << (63 - __builtin_clzll(value)); }
@@ -116,7 +123,7 @@ std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topo
     return std::clamp(round_up(divide_up(largest, blocks * turns), kLeastWindowOfPackets), least,
                       kLargestWindow);
   };
-  const uint64_t turns = turns_wanted(call, topology, algorithm);
+  const uint64_t turns = turns_wanted(call, topology, algorithm, largest);
   bool packets = largest <= blocks * kLargestWindow;
   for (int gpu = 0; gpu < topology.gpus(); ++gpu)
     packets &= room.packet_bytes[static_cast<size_t>(topology.launcher_of(gpu))] != 0;

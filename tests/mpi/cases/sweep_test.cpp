@@ -58,7 +58,8 @@ std::vector<Call> workload() {
   Call derived("Alltoall");
   use_derived_shapes(derived, 0);
   for (Choices& choices : derived.choices) choices.send.shape = &shape_named("indexed");
-  Call unasked("Allreduce");
+  // So long that the copy engine stages it, and not a kernel.
+  Call unasked("Allreduce", Form::kBlocking, 3000);
   unasked.element = &element_named("MPI_LONG_DOUBLE");
   Call mixed = in_memory(Call("Allgather"), {Choices{}, all_in(Memory::kHost), Choices{}});
   use_derived_shapes(mixed, 1);
