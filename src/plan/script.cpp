@@ -120,8 +120,9 @@ std::optional<Scripts> write_scripts(const CallShape& call, const Topology& topo
 
   uint64_t blocks = room.blocks;
   const auto even_window = [&](uint64_t least, uint64_t turns) {
-    return std::clamp(round_up(divide_up(largest, blocks * turns), kLeastWindowOfPackets), least,
-                      kLargestWindow);
+    const uint64_t even = round_up(divide_up(largest, blocks * turns), kLeastWindowOfPackets);
+    // A power of two loses nothing when it has to be halved to fit the slots.
+    return std::clamp(turns == 1 ? even : power_of_two_up_to(2 * even - 1), least, kLargestWindow);
   };
   const uint64_t turns = turns_wanted(call, topology, algorithm, largest);
   bool packets = largest <= blocks * kLargestWindow;

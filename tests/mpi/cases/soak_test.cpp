@@ -99,6 +99,8 @@ class Soak : public testing::Test {
     for (auto& trial : trials_) trial.reset();
     venues_.clear();
     empty_pool();
+    // Only then does the driver give back what was freed on a stream.
+    must(cudaDeviceSynchronize());
     const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(1200);
     // Only a call on device buffers closes mappings.
     while (on_any_rank(std::chrono::steady_clock::now() < end)) {
