@@ -43,9 +43,13 @@ void exchange(std::vector<Parcel>& parcels, const Pack& pack, const Unpack& unpa
       continue;
     }
     late.push_back(parcel);
-    if (late.size() < Wiring::kWindow) continue;
-    unpack(late.front());
-    late.pop_front();
+    // Chunks from one peer come one after the other, so more of them would gain nothing.
+    const auto is_from_peer = [&](const Parcel& each) { return each.peer == parcel.peer; };
+    while (late.size() == Wiring::kWindow ||
+           std::count_if(late.begin(), late.end(), is_from_peer) > Wiring::kWindow / 2) {
+      unpack(late.front());
+      late.pop_front();
+    }
   }
   for (const Parcel& parcel : late) unpack(parcel);
 }
