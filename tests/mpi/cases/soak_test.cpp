@@ -123,7 +123,8 @@ class Soak : public testing::Test {
 };
 
 TEST_F(Soak, LeavesNoWrongByteAndFlatUsage) {
-  const long rounds = setting("RONDO_TEST_ROUNDS", 10000);
+  // On a real GPU, the memory in use settles only after some ten thousand calls.
+  const long rounds = setting("RONDO_TEST_ROUNDS", on_simulator() ? 10000 : 350000);
   const std::chrono::seconds allowed(setting("RONDO_TEST_SECONDS", 1000000));
   const auto start = std::chrono::steady_clock::now();
   const Meter meter;
