@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace rondo {
 
@@ -20,14 +21,21 @@ inline std::string bytes_text(uint64_t bytes) {
   return std::to_string(bytes) + kUnits[unit];
 }
 
-// "8", "64k", "64 KB" or "64 KiB", from 1 to kLargestSize.
+inline std::string_view without_outer_blanks(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+// "8", "64k", "64 KB" or " 64 KiB ", from 1 to kLargestSize.
 inline std::optional<uint64_t> read_size(std::string_view text) {
+  text = without_outer_blanks(text);
   uint64_t number = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, number);
   if (error != std::errc() || number == 0) return std::nullopt;
 
-  std::string unit(std::find_if(stop, end, [](char letter) { return letter != ' '; }), end);
+  std::string unit(without_outer_blanks({stop, static_cast<size_t>(end - stop)}));
   for (char& letter : unit) letter = static_cast<char>(std::toupper(letter & 0xff));
   const size_t prefix = unit.empty() ? std::string::npos : std::string_view("KMG").find(unit[0]);
   const size_t shift = prefix == std::string::npos ? 0 : 10 * (prefix + 1);

@@ -61,7 +61,8 @@ TEST(TuningFile, ReadsTheSameAsEditorsSaveIt) {
   EXPECT_EQ(
       text_of(rules),
       "\n[[rule]]\ncollective = \"allreduce\"\nalgorithm = \"two_shot\"\nup_to = \"1 KiB\"\n");
-  for (const char* size : {"65536", "'65536'", "'64k'", "'64 KB'", "'64KiB'", "'65536 B'"}) {
+  for (const char* size : {"65536", "'65536'", "'64k'", "'64 KB'", "'64KiB'", "'65536 B'",
+                           "'64 KiB '", "' 64K'", "'\t64\tKiB\t'", "' 65536 '"}) {
     EXPECT_EQ(parse(kFile + "up_to = " + size, "f").at(0).up_to, 65536U) << size;
   }
 }
@@ -88,6 +89,8 @@ TEST(TuningFile, NamesTheLineAndCauseOfAFault) {
       {kFile + "ranks = true", "f:5: ranks must be"},
       {kFile + "up_to = '1.5M'", "f:5: up_to must be a size from 1 B to 1024 GiB"},
       {kFile + "up_to = '1,024'", "f:5: up_to must be"},
+      {kFile + "up_to = '1 024'", "f:5: up_to must be"},
+      {kFile + "up_to = '  '", "f:5: up_to must be"},
       {kFile + "up_to = '17179869185G'", "f:5: up_to must be"},
       {kFile + "up_to = 64K", "f:5: not valid TOML"},
       {kFile + "chunk_size = 8", "f:5: chunk_size must be a size from 256 B"},
