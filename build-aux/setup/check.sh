@@ -29,12 +29,20 @@ need_module_commands() {
   [[ -x $MODULES_CMD ]] || conda_create "$RONDO_DEPS_DIR/environment-modules" environment-modules
 }
 
-# lint DIRECTORY
-lint() {
+# start_lint DIRECTORY: the linters take what the builds leave of the cores.
+start_lint() {
   need_linters
-  say "Running the linters"
-  build-aux/lint "$1" | tee build/lint.log || grep -q '^FAIL: ' build/lint.log ||
-    die "the linters could not be run"
+  say "Starting the linters"
+  in_background nice build-aux/lint "$1" >build/lint.log 2>&1
+  linters=$!
+}
+
+finish_lint() {
+  say "Waiting for the linters"
+  local status=0
+  wait "$linters" || status=$?
+  cat build/lint.log
+  ((status == 0)) || grep -q '^FAIL: ' build/lint.log || die "the linters could not be run"
   grep -E '^(PASS|FAIL): ' build/lint.log >>"$results"
 }
 
@@ -93,7 +101,7 @@ check() {
   for part; do
     if [[ $part == lint ]]; then
       configure_build "$native" "build/ompi$native" "${check_options[@]}"
-      lint "build/ompi$native"
+      start_lint "build/ompi$native"
     elif [[ $part == 4.1 && $native != 4.1 ]]; then
       echo "SKIP: the tests under Open MPI 4.1, which this distribution does not have" >>"$results"
     else
@@ -103,6 +111,7 @@ check() {
       built+=("$part")
     fi
   done
+  if [[ $* == *lint* ]]; then finish_lint; fi
 
   # With both built, each Open MPI is also offered the component of the other.
   if ((${#built[@]} > 0)); then run_tests check "${built[@]}"; fi

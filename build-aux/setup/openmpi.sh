@@ -25,20 +25,15 @@ start_openmpi_5_0() {
   download_openmpi_source
   say "Deriving the internal headers of Open MPI $ompi5_version (a minute or two)"
   rm -rf "$ompi5_source"
-  # In a process group of its own, so that all of it can be stopped.
-  set -m
-  quietly build-aux/derive-ompi-headers "$ompi5_prefix/bin/ompi_info" \
-    "$RONDO_DEPS_DIR/apt/openmpi_$ompi5_version.orig.tar.xz" "$ompi5_source" </dev/null &
+  in_background quietly build-aux/derive-ompi-headers "$ompi5_prefix/bin/ompi_info" \
+    "$RONDO_DEPS_DIR/apt/openmpi_$ompi5_version.orig.tar.xz" "$ompi5_source"
   ompi5_job=$!
-  set +m
-  trap 'kill -- "-$ompi5_job" 2>/dev/null || true' EXIT
 }
 
 need_openmpi_5_0() {
   start_openmpi_5_0
   [[ -n ${ompi5_job-} ]] || return 0
   wait "$ompi5_job" || exit
-  trap - EXIT
   ompi5_job=
 }
 
