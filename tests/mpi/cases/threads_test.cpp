@@ -91,9 +91,11 @@ TEST_F(Threads, ReduceLocalIsServedDuringAHostCallOnSelf) {
 // collectives on the same communicator.
 TEST_F(Threads, ADuplicateIsMadeByOneWhileAnotherStartsCalls) {
   const Communicator parent = Communicator::everyone();
-  const Repeater progress([] {
+  std::atomic<long> passes{0};
+  const Repeater progress([&passes] {
     int found = 0;
     must(MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE));
+    ++passes;
   });
   for (long round = 0; round < setting("RONDO_TEST_ROUNDS", 30); ++round) {
     MPI_Comm copy = MPI_COMM_NULL;
@@ -102,6 +104,8 @@ TEST_F(Threads, ADuplicateIsMadeByOneWhileAnotherStartsCalls) {
     for (std::size_t i = 1; i < requests.size(); ++i)
       must(MPI_Ibarrier(parent.handle(), &requests[i]));
     must(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
+    // ThreadSanitizer cannot see Open MPI hand the duplicate over, but it sees this.
+    for (const long seen = passes; passes == seen;) std::this_thread::yield();
     int ranks = 1;
     must(MPI_Allreduce(MPI_IN_PLACE, &ranks, 1, MPI_INT, MPI_SUM, copy));
     EXPECT_EQ(ranks, world_size());
