@@ -54,9 +54,11 @@ include build-aux/cuda.am
 include build-aux/lint.am
 include build-aux/units.am
 include src/local.am
+include src/lib/local.am
 include src/model/local.am
 include src/net/local.am
 include src/plan/local.am
+include src/pml/local.am
 include src/topo/local.am
 include src/tuning/local.am
 include src/tools/local.am
@@ -64,7 +66,10 @@ include tests/simcuda/local.am
 include tests/unit/local.am
 include tests/topo/local.am
 include tests/mpi/local.am
+include tests/pml/local.am
+include tests/lib/local.am
 include tests/install/local.am
+include python/local.am
 include examples/local.am
 include contrib/local.am
 include contrib/modulefiles/local.am
@@ -79,7 +84,7 @@ test-programs: all
 
 ## The tests of what differs between releases of Open MPI, for a second one.
 .PHONY: check-release
-release_tests = tests/install/% tests/examples/% \
+release_tests = tests/install/% tests/examples/% tests/lib/% tests/pml/% \
   $(patsubst %,tests/tools/%.sh,bench_rondo check selftest tune) \
   $(patsubst %,tests/mpi/%.sh,endings huge large_counts mistakes nodes one_gpu processes random \
     settings threads)
@@ -88,10 +93,10 @@ check-release:
 
 ## Open MPI opens the .so itself and has no use for libtool's description of it.
 install-data-hook:
-	rm -f '$(DESTDIR)$(mcadir)/mca_coll_rondo.la'
+	rm -f '$(DESTDIR)$(mcadir)'/mca_*_rondo.la
 
 uninstall-hook:
-	rm -f '$(DESTDIR)$(mcadir)/mca_coll_rondo.so'
+	rm -f '$(DESTDIR)$(mcadir)'/mca_*_rondo.so
 
 distclean-local:
 	rm -rf $(NVCC_DEPDIR) ompi-source units

@@ -16,7 +16,12 @@ namespace rondo {
   X(calls_scratch, "Calls on kernels in which a rank's data passed through scratch")            \
   X(calls_device_sync, "Calls on kernels in which the ranks' kernels met on the GPU")           \
   X(calls_network, "Calls on kernels in which data crossed UCX")                                \
+  X(calls_enqueued, "Calls on kernels that were queued on one of the program's streams")        \
   X(calls_staged, "Calls in which device buffers were staged through host memory")              \
+  X(messages_kernel, "Point-to-point sends and receives here whose data kernels moved")         \
+  X(messages_scratch, "Those of them that passed through scratch")                              \
+  X(messages_staged, "Sends and receives on device buffers that passed through host memory")    \
+  X(messages_passed, "Sends and receives on device buffers that a CUDA-aware PML carried")      \
   X(launches, "Kernels launched by this process")                                               \
   X(launches_replayed, "Those of them that were replayed as CUDA graphs")                       \
   X(launches_resumed, "Those of them that went on with a kernel which had paused for a peer")   \

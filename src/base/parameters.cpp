@@ -113,6 +113,9 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
        "Whether rank 0 prints at the end what ran on which path, and why anything fell back"},
       {"report_all", Type::kBool, &values.report_all, 2, kOwn,
        "Whether every rank prints that report of its own calls; implies coll_rondo_report"},
+      {"report_file", Type::kString, &values.report_file, 2, kOwn,
+       "A file to which the report is written as JSON, summed over the ranks; %j stands for the "
+       "job's id and %u for the user"},
       {"check", Type::kBool, &values.check, 3, kShared,
        "Whether ranks meet at every call, so that any that disagree about it get an error"},
       {"strict", Type::kBool, &values.strict, 3, kShared,
@@ -120,6 +123,9 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
       {"reproducible", Type::kBool, &values.reproducible, 2, kShared,
        "Whether predefined reductions, on the host too, always combine the ranks in their order, "
        "and so give the same bits on every path"},
+      {"recognize_operators", Type::kBool, &values.recognize_operators, 2, kShared,
+       "Whether a program's own operator on a 2-byte type is tried on test values, and replaced by "
+       "a kernel if it is a sum, product, minimum or maximum of half or bfloat16"},
       {"hang_timeout", Type::kInt, &values.hang_timeout, 2, kOwn,
        "Seconds in one call after which Rondo says which ranks have not arrived; 0 is never", 0,
        kWeekSeconds},

@@ -26,9 +26,11 @@ struct Parameters {
   int verbose = 0;
   bool report = false;
   bool report_all = false;
+  char* report_file = nullptr;
   bool check = false;
   bool strict = false;
   bool reproducible = false;
+  bool recognize_operators = false;
   int hang_timeout = 300;
   bool hang_abort = false;
   char* algorithm_name = nullptr;
@@ -100,7 +102,7 @@ std::string validate(Parameters& values, const std::vector<ParameterInfo>& table
 std::string read_overrides(const Parameters& values, Overrides& overrides);
 
 // "enable=1 priority=95 ...", in fewer than kSettingsBytes.
-constexpr size_t kSettingsBytes = 368;
+constexpr size_t kSettingsBytes = 400;
 std::string shared_settings(Parameters& values);
 // Names the first setting in which two such texts differ.
 std::string describe_difference(const std::string& settings, int rank,

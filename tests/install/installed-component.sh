@@ -20,7 +20,8 @@ installed=$(ls "$directory")
 
 # Open MPI opens components with RTLD_GLOBAL, so any other symbol could displace a program's own.
 exported=$(nm --dynamic --defined-only --format=posix "$component" | cut -d ' ' -f 1)
-[[ $exported == mca_coll_rondo_component ]] || fail "the component exports: $exported"
+! grep -qvxE "mca_coll_rondo_component|rondo_services_for_(library|pml)" <<<"$exported" ||
+  fail "the component exports: $exported"
 
 dynamic=$(readelf --dynamic "$component")
 [[ $dynamic != *libcuda* ]] || fail "the component needs a CUDA library: $dynamic"
