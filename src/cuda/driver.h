@@ -74,6 +74,8 @@ namespace rondo::cuda {
   X(cuStreamDestroy)                    \
   X(cuStreamQuery)                      \
   X(cuStreamSynchronize)                \
+  X(cuStreamBeginCapture)               \
+  X(cuStreamEndCapture)                 \
   X(cuStreamIsCapturing)                \
   X(cuThreadExchangeStreamCaptureMode)  \
   X(cuEventCreate)                      \

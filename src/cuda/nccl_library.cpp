@@ -110,7 +110,7 @@ bool is_in_progress(Comm comm, const char* function) {
 }
 
 size_t size_of(DataType type) {
-  constexpr size_t kSizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8};
+  constexpr size_t kSizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2};
   return kSizes[static_cast<size_t>(type)];
 }
 

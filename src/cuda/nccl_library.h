@@ -23,7 +23,18 @@ constexpr Result kInProgress = 7;
 // NCCL numbers version X.Y.Z as 10000 X + 100 Y + Z. This is the first with all of Config.
 constexpr int kFirstWithConfig = 21801;
 
-enum class DataType { kInt8, kUint8, kInt32, kUint32, kInt64, kUint64, kHalf, kFloat, kDouble };
+enum class DataType {
+  kInt8,
+  kUint8,
+  kInt32,
+  kUint32,
+  kInt64,
+  kUint64,
+  kHalf,
+  kFloat,
+  kDouble,
+  kBfloat16
+};
 enum class Reduction { kSum, kProd, kMax, kMin };
 
 // Later versions take this one's size and number to mean that their further fields are unset.
