@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Rondo], [0.1.0])
+AC_INIT([Rondo], [0.2.0])
 AC_CONFIG_SRCDIR([src/local.am])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
@@ -19,6 +19,7 @@ RONDO_UCX
 RONDO_NCCL
 RONDO_HWLOC
 RONDO_TOML
+RONDO_JSON
 # From here on the steps are slow, and so they come after those that a mistake would stop.
 RONDO_OMPI_INTERNALS
 RONDO_MPI_FORTRAN

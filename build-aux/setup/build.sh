@@ -7,7 +7,7 @@ export CCACHE_NOHASHDIR=1
 # need_build_tools [OTHER_PACKAGE...]
 need_build_tools() {
   need_packages autoconf automake libtool make g++ ccache libopenmpi-dev openmpi-bin libucx-dev \
-    libhwloc-dev libtomlplusplus-dev "$@"
+    libhwloc-dev libtomlplusplus-dev nlohmann-json3-dev "$@"
   need_cuda
   quietly autoreconf --install
 }

@@ -26,11 +26,11 @@ OPEN_MPI_CHECKSUMS = {
 class Rondo(AutotoolsPackage, CudaPackage):
     """An Open MPI component that runs collectives on CUDA buffers with kernels."""
 
-    url = f"file://{os.getcwd()}/rondo-0.1.0.tar.gz"
+    url = f"file://{os.getcwd()}/rondo-0.2.0.tar.gz"
     manual_download = True
 
     license("BSD-3-Clause")
-    version("0.1.0")
+    version("0.2.0")
 
     conflicts("~cuda", msg="Rondo is for CUDA buffers")
 
