@@ -26,6 +26,11 @@ refuses "--overlap needs" "$bench" --overlap 1 --forms all
 refuses "--overlap-kernel needs --forms" "$bench" --overlap-kernel --forms blocking
 refuses "--overlap-kernel needs a GPU" "$bench" --overlap-kernel --buffers host
 refuses "only the blocking form" "$bench" -c reduce_local -F persistent
+refuses "'0' is not a whole number from 1 to 1024" "$bench" --halo 0
+refuses "--halo cannot be combined with --collectives" "$bench" --halo 6 -c bcast
+refuses "--face cannot be combined with --sizes" "$bench" --face -s 8
+refuses "--beside-kernel needs a GPU" "$bench" --beside-kernel --buffers host
+refuses "--move-buffers cannot be combined with --rotate" "$bench" --move-buffers --rotate 2
 
 job=("$top/tests/run-mpi" -n 3 --without-rondo "$bench" --buffers host)
 refuses "unknown option --fast" "${job[@]}" --fast

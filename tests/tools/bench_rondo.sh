@@ -68,3 +68,9 @@ refuses "--host-ranks: there is no rank 2 among 2" "$top/tests/run-mpi" -n 2 "$b
 run_bench -n 2 --gpus 1 -- --overlap-kernel --forms nonblocking,persistent --sizes 1M
 expect "beside a kernel" "$(column form path wrong)" "nonblocking:kernel:0 persistent:kernel:0"
 [[ $(column overlap_pct kernel_us) =~ ^([0-9.]+:[0-9.]+ ?){2}$ ]] || fail "no overlap with a kernel"
+
+run_bench -n 2 --gpus 1 -- --beside-kernel --forms all --sizes 1M
+expect "while a kernel is held" "$(column path waited wrong)" "kernel:0:0 kernel:0:0 kernel:0:0"
+
+run_bench -n 2 --gpus 1 -- --move-buffers --beside-kernel --allocator malloc,async --sizes 64K
+expect "moving buffers" "$(column calls path waited wrong)" "2:kernel:0:0 2:kernel:0:0"

@@ -1,6 +1,7 @@
-/* Preloaded into rondo-bench, this makes five collectives fail on floats, each in its own way. The
+/* Preloaded into rondo-bench, this makes several calls fail on floats, each in its own way. The
  * benchmark's bookkeeping uses other types. */
 
+#include <dlfcn.h>
 #include <mpi.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -29,6 +30,39 @@ int MPI_Alltoall(const void* send, int send_count, MPI_Datatype send_type, void*
     ((float*)receive)[0] = -1;
   }
   return status;
+}
+
+/* It delivers only to the buffer of its first call, as if it had cached that. */
+int MPI_Scatter(const void* send, int send_count, MPI_Datatype send_type, void* receive, int count,
+                MPI_Datatype type, int root, MPI_Comm comm) {
+  static uintptr_t first = 0;
+  const int status = PMPI_Scatter(send, send_count, send_type, receive, count, type, root, comm);
+  if (type == MPI_FLOAT && first == 0) first = (uintptr_t)receive;
+  if (type == MPI_FLOAT && first != (uintptr_t)receive) ((float*)receive)[0] = -1;
+  return status;
+}
+
+/* It waits for all of the GPU's work. */
+int MPI_Gather(const void* send, int send_count, MPI_Datatype send_type, void* receive, int count,
+               MPI_Datatype type, int root, MPI_Comm comm) {
+  if (type == MPI_FLOAT) {
+    int (*synchronize)(void) = NULL;
+    *(void**)&synchronize = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxSynchronize");
+    synchronize();
+  }
+  return PMPI_Gather(send, send_count, send_type, receive, count, type, root, comm);
+}
+
+/* The message with tag 3 lacks its last float. One element of a derived type is followed by a write
+ * to the second float of the buffer, which is outside a face across x and inside the others. */
+int MPI_Sendrecv(const void* send, int send_count, MPI_Datatype send_type, int to, int send_tag,
+                 void* receive, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+                 MPI_Status* status) {
+  if (type == MPI_FLOAT && tag == 3) --send_count;
+  const int result = PMPI_Sendrecv(send, send_count, send_type, to, send_tag, receive, count, type,
+                                   from, tag, comm, status);
+  if (type != MPI_FLOAT && count == 1) ((float*)receive)[1] = 0;
+  return result;
 }
 
 /* It crashes on more than two elements. */

@@ -21,7 +21,7 @@ Memory allocate_host(size_t bytes) {
   return {static_cast<std::byte*>(memory), std::free};
 }
 
-// The outputs of every layout lie back to back, and nothing after them is written.
+// Nothing after the outputs is written.
 size_t end_of_outputs(const Layout& layout) {
   return layout.outputs.empty() ? 0 : layout.outputs.back().offset + layout.outputs.back().length;
 }
@@ -39,7 +39,9 @@ size_t count_differences(const std::byte* found, const std::byte* expected, size
 }  // namespace
 
 Buffers::Buffers(const Options& options, const Gpu* gpu, Heap& heap, size_t bytes, int rank)
-    : gpu_(gpu), element_size_(options.type->size) {
+    : gpu_(gpu),
+      element_size_(options.type->size),
+      poison_(kPeriod * element_size_, std::byte{kPoison}) {
   const std::vector<size_t>& offsets = options.offsets;
   const size_t offset = offsets[static_cast<size_t>(rank) % offsets.size()] * element_size_;
   if (options.host_ranks.count(rank) != 0) {
@@ -80,8 +82,7 @@ void Buffers::fill(std::byte* to, size_t elements, const std::byte* period) cons
 }
 
 void Buffers::prepare(const Layout& layout, Pattern& pattern) const {
-  const std::vector<std::byte> poison(kPeriod * element_size_, std::byte{kPoison});
-  fill(data_[Side::kReceive], end_of_outputs(layout), poison.data());
+  fill(data_[Side::kReceive], end_of_outputs(layout), poison_.data());
   if (pinned_.receive) {
     std::memset(pinned_[Side::kReceive], kPoison, end_of_outputs(layout) * element_size_);
   }
@@ -108,13 +109,17 @@ size_t Buffers::count_wrong(const Layout& layout, Pattern& pattern) const {
   };
 
   size_t wrong = 0;
-  for (const Output& output : layout.outputs) {
-    const std::byte* const expected = pattern.period(output.sources, output.source_offset);
-    for (size_t done = 0; done < output.length; done += kPeriod) {
-      const size_t length = std::min(kPeriod, output.length - done);
-      const std::byte* const found = on_host(output.offset + done, length);
-      wrong += count_differences(found, expected, length, element_size_);
+  const auto compare = [&](size_t start, size_t end, const std::byte* period) {
+    for (size_t at = start; at < end; at += kPeriod) {
+      const size_t length = std::min(kPeriod, end - at);
+      wrong += count_differences(on_host(at, length), period, length, element_size_);
     }
+  };
+  size_t checked = layout.outputs.empty() ? 0 : layout.outputs.front().offset;
+  for (const Output& output : layout.outputs) {
+    compare(checked, output.offset, poison_.data());
+    checked = output.offset + output.length;
+    compare(output.offset, checked, pattern.period(output.sources, output.source_offset));
   }
   return wrong;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "tools/bench/data.h"
 #include "tools/bench/gpu.h"
@@ -22,7 +23,8 @@ class Buffers {
   // Poisons the outputs and writes the inputs.
   void prepare(const Layout& layout, Pattern& pattern) const;
 
-  // The number of output elements that differ from what they should be.
+  // The number of output elements that differ from what they should be, and of elements in the
+  // gaps between them that were overwritten.
   size_t count_wrong(const Layout& layout, Pattern& pattern) const;
 
   // What a program that stages by hand does before and after the call. Otherwise nothing.
@@ -45,6 +47,7 @@ class Buffers {
 
   const Gpu* gpu_;  // Null if the data is in host memory.
   size_t element_size_;
+  std::vector<std::byte> poison_;  // One period of it.
   Pair data_;
   Pair pinned_;    // Only when staging by hand.
   Memory window_;  // Device results pass through it to be checked.

@@ -62,6 +62,8 @@ enum Trait : unsigned {
   kLocal = 1U << 6,         // One rank calls it alone, and only the blocking form exists.
   kByteOffsets = 1U << 7,   // Offsets are bytes in an int, which bounds the size.
   kSubarrays = 1U << 8,     // Blocks are subarrays of a cube.
+  kPointToPoint = 1U << 9,  // It is made of sends and receives, which its layout lists.
+  kRoundTrip = 1U << 10,    // Its second message answers its first, and a row is for one of them.
 };
 
 // Bus bandwidth over algorithm bandwidth, as nccl-tests defines it for p ranks.
@@ -76,7 +78,7 @@ struct Collective {
   unsigned traits;
   BusFactor bus_factor;
   Layout (*layout)(const Shape& shape);
-  void (*call)(const Arguments& arguments, Caller caller);
+  void (*call)(const Arguments& arguments, Caller caller);  // Null if kPointToPoint.
   // Null where the least traffic depends on the order of the ranks.
   size_t (*traffic)(const Spread& spread, size_t from, size_t to) = nullptr;
 

@@ -79,12 +79,11 @@ double ComputeKernel::calibrate(double seconds, const Sampler& sampler) {
 
 double ComputeKernel::time_together(const Sampler& sampler) const {
   std::vector<double> samples(7);
-  for (double& sample : samples) {
-    sample = sampler.time_once([&] {
-      launch();
-      wait();
-    });
-  }
+  const auto run = [&] {
+    launch();
+    wait();
+  };
+  for (double& sample : samples) sample = sampler.time_once(run).seconds;
   return median(std::move(samples));
 }
 

@@ -6,10 +6,12 @@ namespace rondo::bench {
 namespace {
 
 constexpr std::string_view kPathGroup = "calls";
+constexpr std::string_view kMessageGroup = "messages";
 constexpr std::string_view kAlgorithmGroup = "algorithm";
 constexpr std::string_view kBytesGroup = "bytes";
 
-constexpr std::array<std::string_view, 3> kPaths = {"kernel", "staged", "host"};
+constexpr std::array<std::string_view, 4> kPaths = {"kernel", "enqueued", "staged", "host"};
+constexpr std::array<std::string_view, 4> kMessagePaths = {"kernel", "scratch", "staged", "passed"};
 
 std::string prefix_of(std::string_view group) {
   return std::string("coll_rondo_").append(group).append("_");
@@ -36,11 +38,17 @@ void Counts::add_difference(const Counts& after, const Counts& before) {
   for (size_t i = 0; i < values.size(); ++i) values[i] += after.values[i] - before.values[i];
 }
 
+void Counts::add(const Counts& more) {
+  values.resize(more.values.size());
+  for (size_t i = 0; i < values.size(); ++i) values[i] += more.values[i];
+}
+
 Counters::Counters() {
   int provided = 0;
   initialised_ = MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) == MPI_SUCCESS;
   if (!initialised_ || MPI_T_pvar_session_create(&session_) != MPI_SUCCESS) return;
   for (const std::string_view path : kPaths) attach(kPathGroup, path);
+  for (const std::string_view path : kMessagePaths) attach(kMessageGroup, path);
   attach_algorithms();
   attach(kBytesGroup, "moved");
 }
@@ -92,7 +100,9 @@ Activity Counters::summarise(Counts own, MPI_Comm comm) const {
   for (size_t i = 0; i < totals.size(); ++i) {
     if (totals[i] == 0) continue;
     const Counter& counter = counters_[i];
-    if (counter.group == kPathGroup) join(activity.paths, counter.name);
+    if (counter.group == kPathGroup || counter.group == kMessageGroup) {
+      join(activity.paths, counter.name);
+    }
     if (counter.group == kAlgorithmGroup) join(activity.algorithms, counter.name);
     if (counter.group == kBytesGroup) activity.bytes_moved = totals[i];
   }

@@ -15,6 +15,7 @@ struct Counts {
   std::vector<uint64_t> values;
 
   void add_difference(const Counts& after, const Counts& before);
+  void add(const Counts& more);
 };
 
 // What a set of calls did, by the counters of all ranks. Names are joined by '+'.

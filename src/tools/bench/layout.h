@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "tools/bench/data.h"
@@ -16,7 +17,8 @@ struct Shape {
   int root = 0;
   bool in_place = false;
   size_t block = 0;             // The length that goes to, or comes from, one peer.
-  size_t edge = 0;              // The side of the transposed cube.
+  size_t edge = 0;              // The side of the cube that is transposed, or whose faces are sent.
+  size_t messages = 0;          // How many a rank sends in a halo exchange.
   std::vector<int> neighbours;  // In MPI's order: below, then above, in each dimension.
 };
 
@@ -38,10 +40,24 @@ struct Output {
   size_t source_offset;
 };
 
+// A cube is stored with x varying fastest.
+enum class Axis { kZ, kY, kX };
+
+// One step of a point-to-point pattern: a block goes to one rank, and one comes from another.
+// Either rank may be MPI_PROC_NULL.
+struct Shift {
+  int to;
+  int from;
+  size_t offset = 0;  // Of the block, in both buffers.
+  // If set, the buffers are cubes, and the last plane across this axis becomes the first.
+  std::optional<Axis> face = {};
+};
+
 struct Layout {
   std::vector<Input> inputs;
   std::vector<Output> outputs;  // In rising order of offset.
   size_t unmoved = 0;           // Elements of the inputs and outputs that no algorithm need touch.
+  std::vector<Shift> shifts = {};  // Only for a point-to-point pattern.
 
   // The least traffic possible: each input read once and each output written once.
   size_t elements_moved() const;

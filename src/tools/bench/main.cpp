@@ -1,4 +1,4 @@
-// rondo-bench: times and checks MPI collectives on GPU buffers. It is a plain MPI program, so the
+// rondo-bench: times and checks MPI calls on GPU buffers. It is a plain MPI program, so the
 // same binary measures Rondo and anything else. See rondo-bench(1).
 
 #include <mpi.h>
@@ -8,6 +8,8 @@
 #include <iostream>
 #include <memory>
 #include <optional>
+#include <stdexcept>
+#include <string>
 #include <tuple>
 
 #include "config.h"
@@ -35,9 +37,14 @@ void print_information(const Options& options) {
 
 size_t largest_of(const std::vector<Point>& points) {
   size_t largest = 0;
-  for (const Point& point : points) largest = std::max(largest, point.bytes);
+  for (const Point& point : points) largest = std::max(largest, point.buffer_bytes());
   return largest;
 }
+
+// All ranks find it at once, so the job can end in order.
+struct WaitedForKernel : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 // Returns the number of wrong elements.
 uint64_t run_points(Bench bench, Report& report) {
@@ -50,14 +57,21 @@ uint64_t run_points(Bench bench, Report& report) {
   const bool exact = options.allocator == Allocator::kExact;
   std::optional<Workspace> workspace;
   for (const Point& point : points) {
-    if (exact || !workspace) {
-      workspace.emplace(options, bench.gpu, exact ? point.bytes : largest_of(points), world.rank());
+    if (!options.move_buffers && (exact || !workspace)) {
+      workspace.emplace(options, bench.gpu, exact ? point.buffer_bytes() : largest_of(points),
+                        world.rank());
       bench.buffer_sets = workspace->sets();
       bench.twin_buffers = &workspace->twin();
     }
     const Measurement measurement = bench.measure(point, ++seed);
     if (world.rank() == 0) report.print_row(point, measurement);
     wrong += measurement.wrong;
+    if (measurement.waited != 0) {
+      throw WaitedForKernel(std::string(point.collective->name) + " of " +
+                            std::to_string(point.size) +
+                            " bytes waited for the program's kernel on " +
+                            std::to_string(measurement.waited) + " ranks");
+    }
   }
   return wrong;
 }
@@ -75,6 +89,10 @@ uint64_t run_reductions(Options options, const World& world, const Gpu* gpu) {
   if (options.nccl) bench.nccl = &nccl.emplace(world.control(), *gpu);
   std::optional<ComputeKernel> kernel;
   if (options.overlap_kernel) bench.kernel = &kernel.emplace(*gpu);
+  std::optional<HeldKernel> held_kernel;
+  if (options.beside_kernel()) {
+    bench.held_kernel = &held_kernel.emplace(options.kernel_patience + longest_timing(options));
+  }
   uint64_t wrong = 0;
   for (const Allocator allocator : options.allocators) {
     options.allocator = allocator;
@@ -101,6 +119,9 @@ int run_job(const Options& options, const Gpu* gpu) {
     std::cerr << "rondo-bench: " << wrong << " elements were wrong\n";
   } catch (const UsageError& error) {
     return refuse(kTool, error, world.rank());
+  } catch (const WaitedForKernel& error) {
+    if (world.rank() != 0) return EXIT_SUCCESS;
+    std::cerr << "rondo-bench: " << error.what() << '\n';
   } catch (const std::exception& error) {
     report_fatal(kTool, error, world.rank());
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);

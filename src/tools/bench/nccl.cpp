@@ -8,7 +8,6 @@
 namespace rondo::bench::nccl {
 namespace {
 
-using rondo::nccl::Call;
 using rondo::nccl::DataType;
 using rondo::nccl::Reduction;
 using tools::Named;
@@ -52,6 +51,21 @@ Reduction reduction_for(const Collective& collective, const Operator& op) {
   return collective.is(kReduces) ? translate(op.name, kReductions) : Reduction::kSum;
 }
 
+// It starts by going on the GPU's stream, and finishes with a wait for that.
+class StreamCall : public Call {
+ public:
+  StreamCall(const rondo::nccl::Call& call, rondo::nccl::Comm comm, const Gpu& gpu)
+      : call_(call), comm_(comm), gpu_(gpu) {}
+
+  void start() override { enqueue(call_, comm_, gpu_.stream()); }
+  void finish() override { gpu_.wait(); }
+
+ private:
+  rondo::nccl::Call call_;
+  rondo::nccl::Comm comm_;
+  const Gpu& gpu_;
+};
+
 }  // namespace
 
 bool has(const Collective& collective) {
@@ -87,28 +101,26 @@ Communicator::~Communicator() {
   if (std::uncaught_exceptions() == 0) library().CommDestroy(comm_);
 }
 
-std::function<void()> Communicator::bind(const Collective& collective, const Shape& shape,
-                                         const Options& options, const Buffers& buffers,
-                                         Layout& layout) const {
+std::unique_ptr<Call> Communicator::bind(const Point& point, const Options& options,
+                                         const Buffers& buffers, Layout& layout) const {
+  const Collective& collective = *point.collective;
+  const Shape& shape = point.shape;
   const bool in_place = shape.in_place && (!collective.is(kRooted) || shape.rank == shape.root);
-  Call call = {translate(collective.name, kCollectives),
-               buffers.for_mpi(in_place ? Side::kReceive : Side::kSend),
-               buffers.for_mpi(Side::kReceive),
-               shape.block,
-               translate(options.type->name, kTypes),
-               reduction_for(collective, *options.op),
-               shape.root,
-               shape.ranks};
+  rondo::nccl::Call call = {translate(collective.name, kCollectives),
+                            buffers.for_mpi(in_place ? Side::kReceive : Side::kSend),
+                            buffers.for_mpi(Side::kReceive),
+                            shape.block,
+                            translate(options.type->name, kTypes),
+                            reduction_for(collective, *options.op),
+                            shape.root,
+                            shape.ranks};
   const size_t own_block = in_place ? static_cast<size_t>(shape.rank) * shape.block : 0;
   if (call.collective == Kind::kAllgather) call.send += own_block * options.type->size;
   if (call.collective == Kind::kReduceScatterBlock) {
     call.receive += own_block * options.type->size;
     layout.outputs.front().offset = own_block;
   }
-  return [this, call] {
-    enqueue(call, comm_, gpu_.stream());
-    gpu_.wait();
-  };
+  return std::make_unique<StreamCall>(call, comm_, gpu_);
 }
 
 }  // namespace rondo::bench::nccl

@@ -3,10 +3,10 @@
 
 #include <mpi.h>
 
-#include <functional>
+#include <memory>
 
 #include "cuda/nccl_library.h"
-#include "tools/bench/buffers.h"
+#include "tools/bench/call.h"
 
 namespace rondo::bench::nccl {
 
@@ -25,10 +25,9 @@ class Communicator {
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
 
-  // Returns a function that makes the call and waits for its stream. Where NCCL leaves a result in
-  // another place than MPI does, it changes `layout` to say so.
-  std::function<void()> bind(const Collective& collective, const Shape& shape,
-                             const Options& options, const Buffers& buffers, Layout& layout) const;
+  // Where NCCL leaves a result in another place than MPI does, this changes `layout` to say so.
+  std::unique_ptr<Call> bind(const Point& point, const Options& options, const Buffers& buffers,
+                             Layout& layout) const;
 
  private:
   const Gpu& gpu_;

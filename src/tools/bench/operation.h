@@ -1,34 +1,28 @@
-// One point's collective, bound to its buffers and ready to be called again and again.
+// One point's call on one set of buffers, ready to be made again and again.
 #pragma once
 
 #include <mpi.h>
 
-#include <functional>
-#include <vector>
+#include <memory>
 
-#include "tools/bench/buffers.h"
-#include "tools/bench/collectives.h"
+#include "tools/bench/call.h"
 #include "tools/bench/compute_kernel.h"
 #include "tools/bench/nccl.h"
-#include "tools/bench/point.h"
 
 namespace rondo::bench {
 
+// Where the calls go.
+struct Venue {
+  MPI_Comm comm;
+  const nccl::Communicator* nccl = nullptr;  // If set, it takes the place of `comm`.
+};
+
 class Operation {
  public:
-  enum class Venue { kMeasured, kTwin };
-
   // Collective, for the persistent form.
-  Operation(const Point& point, const Options& options, const World& world, const Buffers& buffers,
-            Venue venue = Venue::kMeasured);
-  ~Operation();
-  Operation(const Operation&) = delete;
-  Operation& operator=(const Operation&) = delete;
+  Operation(const Point& point, const Options& options, const Buffers& buffers, Venue venue);
 
   const Layout& layout() const { return layout_; }
-
-  // From now on run() calls NCCL instead of MPI.
-  void use(const nccl::Communicator& nccl, const Point& point, const Options& options);
 
   void run();
 
@@ -40,19 +34,12 @@ class Operation {
   void run_beside(const ComputeKernel& kernel);
 
  private:
-  void describe_blocks(const Point& point, const Options& options);
-  void describe_subarrays(const Shape& shape);
   void start();
   void finish();
 
-  const Collective& collective_;
-  Form form_;
   const Buffers& buffers_;
   Layout layout_;
-  Arguments arguments_;
-  std::vector<MPI_Datatype> subarrays_;
-  MPI_Request request_ = MPI_REQUEST_NULL;
-  std::function<void()> nccl_call_;
+  std::unique_ptr<Call> call_;
 };
 
 }  // namespace rondo::bench

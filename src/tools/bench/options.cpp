@@ -5,7 +5,9 @@
 #include <climits>
 #include <set>
 
+#include "tools/bench/conflicts.h"
 #include "tools/bench/nccl.h"
+#include "tools/bench/patterns.h"
 #include "tools/flags.h"
 
 namespace rondo::bench {
@@ -25,6 +27,9 @@ constexpr std::array<Named<Allocator>, 7> kAllocators = {{{"malloc", Allocator::
                                                           {"virtual", Allocator::kVirtual},
                                                           {"exportable", Allocator::kExportable},
                                                           {"managed", Allocator::kManaged}}};
+
+// Where the sweep of a halo exchange ends by default, since its buffers hold many messages.
+constexpr size_t kLargestHaloMessage = 16 << 20;
 
 // The options, and what is needed only until they are complete.
 struct Draft : Options {
@@ -153,6 +158,20 @@ const std::vector<Flag<Draft>>& flags() {
        [](Draft& d, const char* text) {
          d.transpose_edge = text != nullptr ? parse_count(text, 1, 4096) : 256;
        }},
+      {"halo", 0, "N", "exchange N messages a rank of each size, by Irecv, Isend and Waitall",
+       [](Draft& d, const char* text) { d.halo_messages = parse_count(text, 1, 1024); }},
+      {"ping-pong", 0, "", "send a message from the root to the next rank, and one back",
+       [](Draft& d, const char*) { d.ping_pong = true; }},
+      {"face", 0, "[=N]", "send the faces of N^3 doubles as subarrays, beside a plain message (256)",
+       [](Draft& d, const char* text) {
+         d.face_edge = text != nullptr ? parse_count(text, 1, 4096) : 256;
+       }},
+      {"beside-kernel", 0, "[=S]", "make the calls while a kernel runs; fail if one waits S seconds (10)",
+       [](Draft& d, const char* text) {
+         d.kernel_patience = text != nullptr ? parse_positive(text, 3600, "a number of seconds") : 10;
+       }},
+      {"move-buffers", 0, "", "allocate the buffers anew before each timed call, and check each",
+       [](Draft& d, const char*) { d.move_buffers = true; }},
       {"copy-size", 0, "SIZE", "size of the copy that measures the copy rate (256M)",
        [](Draft& d, const char* text) { d.copy_size = parse_size(text); }},
       {"no-wire", 0, "", "do not measure the wire limit of a job that spans nodes",
@@ -170,26 +189,31 @@ const std::vector<Flag<Draft>>& flags() {
   return table;
 }
 
-void forbid_together(const Draft& draft, const std::string& flag,
-                     std::initializer_list<const char*> others) {
-  for (const char* other : others) {
-    if (draft.given.count(flag) != 0 && draft.given.count(other) != 0) {
-      throw UsageError("--" + flag + " cannot be combined with --" + other);
-    }
+void choose_patterns(Draft& draft, std::string_view prefix) {
+  for (const Collective& each : patterns()) {
+    if (each.name.substr(0, prefix.size()) == prefix) draft.collectives.push_back(&each);
   }
 }
 
 void fill_in_defaults(Draft& draft) {
   const bool transposes = draft.transpose_edge != 0;
-  const bool overlaps = draft.measures_overlap();
+  const bool exchanges = draft.halo_messages != 0 || draft.face_edge != 0;
+  const bool starts_and_waits = draft.measures_overlap() || exchanges;
+  if (draft.halo_messages != 0) choose_patterns(draft, "halo");
+  if (draft.ping_pong) choose_patterns(draft, "ping_pong");
+  if (draft.face_edge != 0) choose_patterns(draft, "face");
   if (transposes) {
     draft.collectives = {&parse_name("alltoall", collectives()),
                          &parse_name("transpose", collectives())};
   }
   if (draft.collectives.empty()) set_collectives(draft, "allreduce");
-  if (draft.forms.empty()) draft.forms = {overlaps ? Form::kNonblocking : Form::kBlocking};
-  if (draft.types.empty()) set_types(draft, transposes ? "double" : "float");
+  if (draft.forms.empty()) draft.forms = {starts_and_waits ? Form::kNonblocking : Form::kBlocking};
+  if (draft.types.empty())
+    set_types(draft, transposes || draft.face_edge != 0 ? "double" : "float");
   if (draft.ops.empty()) set_ops(draft, "sum");
+  if (draft.halo_messages != 0 && draft.given.count("max-bytes") == 0) {
+    draft.max_bytes = std::max(draft.min_bytes, kLargestHaloMessage);
+  }
   if (draft.sizes.empty()) {
     for (size_t size = draft.min_bytes; size <= draft.max_bytes; size *= draft.step_factor) {
       draft.sizes.push_back(size);
@@ -197,13 +221,8 @@ void fill_in_defaults(Draft& draft) {
   }
 }
 
-size_t count_having(const Draft& draft, Trait trait) {
-  return static_cast<size_t>(std::count_if(draft.collectives.begin(), draft.collectives.end(),
-                                           [trait](auto* each) { return each->is(trait); }));
-}
-
 void pair_types_with_operators(Draft& draft) {
-  const bool reduces = count_having(draft, kReduces) != 0;
+  const bool reduces = draft.count_collectives(kReduces) != 0;
   if (!reduces) draft.ops.resize(1);
   for (const Type* type : draft.types) {
     for (const Operator* op : draft.ops) {
@@ -213,51 +232,6 @@ void pair_types_with_operators(Draft& draft) {
   if (draft.reductions.empty()) {
     throw UsageError("MPI does not define --op " + std::string(draft.ops.front()->name) +
                      " for --type " + std::string(draft.types.front()->name));
-  }
-}
-
-void check_consistency(const Draft& draft) {
-  forbid_together(draft, "sizes", {"min-bytes", "max-bytes", "step-factor"});
-  forbid_together(draft, "transpose",
-                  {"collectives", "sizes", "min-bytes", "max-bytes", "step-factor", "in-place"});
-  if (draft.residency == Residency::kHost && draft.allocators != Options{}.allocators) {
-    throw UsageError("--allocator is for GPU memory, and --buffers host uses none");
-  }
-  forbid_together(draft, "after-kernel", {"overlap"});
-  if (draft.residency == Residency::kHost && draft.after_kernel) {
-    throw UsageError("--after-kernel needs a GPU, and --buffers host uses none");
-  }
-  forbid_together(draft, "paired", {"overlap", "after-kernel"});
-  if (draft.residency == Residency::kStaged && draft.paired) {
-    throw UsageError("--paired needs --buffers device or host");
-  }
-  if (draft.residency != Residency::kHost && draft.gpu_in_use) {
-    throw UsageError("--gpu-in-use needs --buffers host");
-  }
-  forbid_together(draft, "overlap-kernel", {"overlap", "after-kernel", "paired", "nccl"});
-  if (draft.residency == Residency::kHost && draft.overlap_kernel) {
-    throw UsageError("--overlap-kernel needs a GPU, and --buffers host uses none");
-  }
-  forbid_together(draft, "host-ranks", {"paired", "nccl"});
-  if (!draft.host_ranks.empty() && draft.residency != Residency::kDevice) {
-    throw UsageError("--host-ranks needs --buffers device");
-  }
-  forbid_together(draft, "nccl", {"paired", "overlap", "transpose"});
-  if (draft.nccl && draft.residency != Residency::kDevice) {
-    throw UsageError("--nccl needs --buffers device");
-  }
-  if (draft.nccl && draft.forms != std::vector{Form::kBlocking}) {
-    throw UsageError("--nccl has only the blocking form");
-  }
-  if (draft.sizes.empty()) throw UsageError("--min-bytes is larger than --max-bytes");
-
-  const bool blocks = std::count(draft.forms.begin(), draft.forms.end(), Form::kBlocking) != 0;
-  if (blocks && draft.measures_overlap()) {
-    const std::string flag = draft.overlap_kernel ? "--overlap-kernel" : "--overlap";
-    throw UsageError(flag + " needs --forms nonblocking or persistent");
-  }
-  if (!blocks && count_having(draft, kLocal) == draft.collectives.size()) {
-    throw UsageError("reduce_local has only the blocking form");
   }
 }
 
@@ -273,11 +247,16 @@ std::string_view name_of(Allocator allocator) {
   return kAllocators.at(static_cast<size_t>(allocator)).name;
 }
 
+size_t Options::count_collectives(Trait trait) const {
+  return static_cast<size_t>(std::count_if(collectives.begin(), collectives.end(),
+                                           [trait](auto* each) { return each->is(trait); }));
+}
+
 Options parse_options(int argc, char** argv) {
   Draft draft;
   draft.given = read_command_line(argc, argv, flags(), draft);
   fill_in_defaults(draft);
-  check_consistency(draft);
+  check_conflicts(draft, draft.given);
   pair_types_with_operators(draft);
   if (draft.nccl) nccl::check_support(draft);
   return static_cast<const Options&>(draft);
@@ -286,8 +265,9 @@ Options parse_options(int argc, char** argv) {
 std::string usage() {
   const std::string text =
       "Usage: mpirun -n RANKS rondo-bench [OPTION]...\n"
-      "Times and checks MPI collectives on GPU buffers, with or without Rondo.\n"
-      "A size is that of the larger of a rank's two buffers. Defaults are in parentheses.\n\n";
+      "Times and checks MPI calls on GPU buffers, with or without Rondo.\n"
+      "A size is that of the larger of a rank's two buffers, or of one point-to-point message.\n"
+      "Defaults are in parentheses.\n\n";
   return text + describe(flags()) + "\nTypes: " + names_in(types()) +
          "\nOperators: " + names_in(operators()) + "\nAllocators: " + names_in(kAllocators) + "\n";
 }

@@ -1,6 +1,7 @@
 // The command line of rondo-bench.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <set>
 #include <string>
@@ -53,11 +54,19 @@ struct Options {
   int overlap_tests = kNoOverlap;
   bool overlap_kernel = false;
   size_t transpose_edge = 0;  // Zero unless the transpose was asked for.
+  size_t halo_messages = 0;   // Zero unless the halo exchange was.
+  size_t face_edge = 0;       // Zero unless the faces were.
+  bool ping_pong = false;
+  double kernel_patience = 0;  // Seconds after which a call counts as waiting for the held kernel.
+  bool move_buffers = false;
   size_t copy_size = size_t{256} << 20;
   bool wire_limit = true;
   bool csv = false;
 
   bool measures_overlap() const { return overlap_tests != kNoOverlap || overlap_kernel; }
+  bool beside_kernel() const { return kernel_patience > 0; }
+  bool has_form(Form form) const { return std::count(forms.begin(), forms.end(), form) != 0; }
+  size_t count_collectives(Trait trait) const;
 };
 
 Options parse_options(int argc, char** argv);

@@ -14,6 +14,8 @@ size_t blocks_in_larger_buffer(const Collective& collective, const World& world)
 
 Point make_point(const Collective& collective, Form form, size_t size, const Options& options,
                  const World& world) {
+  // A size is that of one message, but that of all the blocks of a collective.
+  const size_t messages = std::max<size_t>(1, options.halo_messages);
   const size_t blocks = blocks_in_larger_buffer(collective, world);
   Shape shape;
   shape.ranks = world.ranks();
@@ -21,7 +23,8 @@ Point make_point(const Collective& collective, Form form, size_t size, const Opt
   shape.root = options.root;
   shape.in_place = options.in_place && collective.is(kAllowsInPlace);
   shape.block = std::max<size_t>(1, size / options.type->size / blocks);
-  shape.edge = options.transpose_edge;
+  shape.edge = std::max(options.transpose_edge, options.face_edge);
+  shape.messages = options.halo_messages;
   shape.neighbours = world.neighbours();
 
   const size_t bytes = blocks * shape.block * options.type->size;
@@ -30,10 +33,11 @@ Point make_point(const Collective& collective, Form form, size_t size, const Opt
     throw UsageError(std::string(collective.name) + " of " + std::to_string(size) +
                      " bytes is past what MPI's int counts and offsets can describe");
   }
-  return {&collective, form, size, bytes, shape};
+  return {&collective, form, size, messages * bytes, shape};
 }
 
 std::vector<size_t> sizes_to_run(const Options& options, const World& world) {
+  if (options.face_edge != 0) return {options.face_edge * options.face_edge * options.type->size};
   const size_t edge = options.transpose_edge;
   if (edge == 0) return options.sizes;
   const auto ranks = static_cast<size_t>(world.ranks());
@@ -52,9 +56,16 @@ void check_rank(const std::string& flag, int rank, const World& world) {
 
 }  // namespace
 
+size_t Point::buffer_bytes() const {
+  return collective->is(kPointToPoint) && collective->is(kSubarrays) ? bytes * shape.edge : bytes;
+}
+
+size_t Point::calls_per_run() const { return collective->is(kRoundTrip) ? 2 : 1; }
+
 std::vector<Point> list_points(const Options& options, const World& world) {
   check_rank("--root", options.root, world);
   for (const int rank : options.host_ranks) check_rank("--host-ranks", rank, world);
+  if (options.ping_pong && world.ranks() < 2) throw UsageError("--ping-pong needs two ranks");
   if (options.type->handle == MPI_DATATYPE_NULL && !options.nccl) {
     throw UsageError("--type: this Open MPI has no " + std::string(options.type->name));
   }

@@ -63,12 +63,12 @@ std::vector<Report::Field> Report::fields(const Point& point,
   // What their links to the host could have carried; a host rank uses at most one.
   const auto host_ranks = static_cast<int>(options_.host_ranks.size());
   const double pcie_capacity = seconds * hardware_.pcie_rate * std::min(host_ranks, hardware_.gpus);
-  const double contiguous_seconds = collective.is(kSubarrays) ? previous_seconds_ : 0;
+  const double contiguous_seconds = collective.is(kSubarrays) ? contiguous_seconds_ : 0;
 
   const int on_gpu = hardware_.gpus > 0 ? 1 : 0;
   const int counted = has_counters_ ? 1 : 0;
   const int overlaps = options_.measures_overlap() ? 1 : 0;
-  const int transposes = options_.transpose_edge != 0 ? 1 : 0;
+  const int has_subarrays = point.shape.edge != 0 ? 1 : 0;
   const int wired = options_.wire_limit && hardware_.nodes > 1 ? 1 : 0;
   const WireLimit& wire = measurement.wire;
   return {
@@ -79,7 +79,7 @@ std::vector<Report::Field> Report::fields(const Point& point,
        options_.residency != Residency::kHost ? std::string(name_of(options_.allocator)) : ""},
       {"ranks", 0, std::to_string(point.shape.ranks)},
       {"nodes", 0, std::to_string(hardware_.nodes)},
-      {"size", 0, std::to_string(point.size)},
+      {"size", options_.halo_messages != 0 ? 10 : 0, std::to_string(point.size)},
       {"bytes", 10, std::to_string(point.bytes)},
       {"count", 9, std::to_string(point.shape.block)},
       {"type", 0, std::string(options_.type->name)},
@@ -102,7 +102,7 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"wire_pct", 8 * wired, ratio(kPercent * wire.seconds, seconds, 1)},
       {"overlap_pct", 11 * overlaps,
        measurement.overlap ? fixed(kPercent * *measurement.overlap, 1) : ""},
-      {"contiguous_pct", 14 * transposes, ratio(kPercent * contiguous_seconds, seconds, 1)},
+      {"contiguous_pct", 14 * has_subarrays, ratio(kPercent * contiguous_seconds, seconds, 1)},
       {"path", -6 * counted, activity.paths},
       {"algorithm", -9 * on_gpu * counted, activity.algorithms},
       {"floor_us", 0, ratio(hardware_.launch_floor * kMicroseconds, 1, 3)},
@@ -126,6 +126,10 @@ std::vector<Report::Field> Report::fields(const Point& point,
        ratio(kPercent * static_cast<double>(measurement.pcie_bytes), pcie_capacity, 1)},
       {"kernel_us", options_.overlap_kernel ? 11 : 0,
        ratio(measurement.kernel_seconds * kMicroseconds, 1, 3)},
+      {"messages", 0, options_.halo_messages != 0 ? std::to_string(options_.halo_messages) : ""},
+      {"waited", options_.beside_kernel() ? 6 : 0,
+       options_.beside_kernel() ? std::to_string(measurement.waited) : ""},
+      {"move_buffers", 0, options_.move_buffers ? "1" : "0"},
   };
 }
 
@@ -161,6 +165,11 @@ void Report::print_heading(const Point& first) {
          << (options_.buffer_sets > 1 ? ", rotating" : "")
          << (options_.after_kernel ? ", after a kernel" : "")
          << (options_.overlap_kernel ? ", beside a kernel" : "")
+         << (options_.beside_kernel() ? ", while a kernel is held" : "")
+         << (options_.move_buffers ? ", moving" : "")
+         << (options_.halo_messages != 0
+                 ? ", " + std::to_string(options_.halo_messages) + " messages"
+                 : "")
          << (options_.gpu_in_use ? ", with the GPU in use" : "")
          << (options_.in_place ? ", in place\n" : "\n");
     if (hardware_.gpus > 0) {
@@ -176,7 +185,7 @@ void Report::print_heading(const Point& first) {
 
 void Report::print_row(const Point& point, const Measurement& measurement) {
   print(fields(point, measurement));
-  previous_seconds_ = measurement.seconds;
+  if (!point.collective->is(kSubarrays)) contiguous_seconds_ = measurement.seconds;
 }
 
 }  // namespace rondo::bench

@@ -35,7 +35,7 @@ class Report {
   Hardware hardware_;
   bool has_counters_;
   bool has_heading_ = false;
-  double previous_seconds_ = 0;  // The transpose is compared with the Alltoall just before it.
+  double contiguous_seconds_ = 0;  // Subarrays are compared with the contiguous row before them.
 };
 
 }  // namespace rondo::bench

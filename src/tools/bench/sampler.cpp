@@ -8,10 +8,6 @@ namespace {
 // Long enough to hide the clock's cost and to take in work that is done only every so many calls.
 constexpr double kBatchSeconds = 100e-6;
 
-// A median needs three samples, but they are not worth more than a few times the budget.
-constexpr size_t kFewestCalls = 3;
-constexpr double kLongestOverrun = 4;
-
 // A round is at most this many times the calls before it, in case those were unusually quick.
 constexpr size_t kGrowth = 8;
 
@@ -77,7 +73,7 @@ std::array<Timing, 2> Sampler::measure_in_turns(const std::function<void()>& fir
   constexpr size_t kLongestTurn = 256;
   constexpr double kFewestTurns = 5;
   second();  // Untimed, as it may set the communicator up.
-  const size_t calls = calls_that_fit(schedule.seconds / kFewestTurns, time_once(second),
+  const size_t calls = calls_that_fit(schedule.seconds / kFewestTurns, time_once(second).seconds,
                                       std::min(kLongestTurn, schedule.most_calls));
   std::array<Timing, 2> timings;
   std::array<std::vector<double>, 2> samples;
@@ -111,11 +107,15 @@ double Sampler::time_batch(const std::function<void()>& call, size_t calls,
   return seconds / static_cast<double>(calls);
 }
 
-double Sampler::time_once(const std::function<void()>& call) const {
+Timing Sampler::time_once(const std::function<void()>& call) const {
+  Timing timing;
+  const Counts before = counters_.read();
   barrier();
-  const double start = seconds_now();
-  call();
-  return largest_of_all_ranks(seconds_now() - start);
+  const double seconds = time_batch(call, 1, false);
+  timing.counts.add_difference(counters_.read(), before);
+  timing.seconds = largest_of_all_ranks(seconds);
+  timing.calls = 1;
+  return timing;
 }
 
 // Made of messages, so that it is the same whichever collectives are being compared, and does not

@@ -20,6 +20,10 @@ inline double seconds_now() {
 // Zero if there are no samples.
 double median(std::vector<double> samples);
 
+// A median needs three samples, but they are not worth more than a few times the budget.
+inline constexpr size_t kFewestCalls = 3;
+inline constexpr double kLongestOverrun = 4;
+
 struct Schedule {
   size_t most_calls = 0;
   double seconds = 0;
@@ -44,12 +48,13 @@ class Sampler {
                                          const std::function<void()>& second,
                                          const Schedule& schedule) const;
   // The slowest rank's seconds, from a barrier on.
-  double time_once(const std::function<void()>& call) const;
+  Timing time_once(const std::function<void()>& call) const;
+
+  double largest_of_all_ranks(double value) const;
 
  private:
   double time_batch(const std::function<void()>& call, size_t calls, bool with_barriers) const;
   void barrier() const;
-  double largest_of_all_ranks(double value) const;
 
   MPI_Comm control_;
   const Counters& counters_;
