@@ -25,9 +25,9 @@ expect "a stray write on each rank" "$(column collective wrong)" \
 run_bench "${faulty[@]}" --buffers host --collectives scatter --sizes 4K --move-buffers -n 1 || true
 expect "a stale address on each rank" "$(column wrong)" 3
 
-if run_bench "${faulty[@]}" --buffers staged --collectives gather --sizes 8,16 -n 1 -w 0 \
+if run_bench "${faulty[@]}" --buffers staged --collectives allgather --sizes 12,24 -n 1 -w 0 \
   --time 0.01 --beside-kernel=0.05 2>"$work/errors"; then
   fail "it succeeded though the calls waited for its kernel"
 fi
 expect "ranks that waited" "$(column waited wrong)" 3:0
-grep -qF "gather of 8 bytes waited for the program's kernel" "$work/errors" || fail "no reason"
+grep -qF "allgather of 12 bytes waited for the program's kernel" "$work/errors" || fail "no reason"

@@ -43,14 +43,14 @@ int MPI_Scatter(const void* send, int send_count, MPI_Datatype send_type, void* 
 }
 
 /* It waits for all of the GPU's work. */
-int MPI_Gather(const void* send, int send_count, MPI_Datatype send_type, void* receive, int count,
-               MPI_Datatype type, int root, MPI_Comm comm) {
+int MPI_Allgather(const void* send, int send_count, MPI_Datatype send_type, void* receive,
+                  int count, MPI_Datatype type, MPI_Comm comm) {
   if (type == MPI_FLOAT) {
     int (*synchronize)(void) = NULL;
     *(void**)&synchronize = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxSynchronize");
     synchronize();
   }
-  return PMPI_Gather(send, send_count, send_type, receive, count, type, root, comm);
+  return PMPI_Allgather(send, send_count, send_type, receive, count, type, comm);
 }
 
 /* The message with tag 3 lacks its last float. One element of a derived type is followed by a write
