@@ -13,7 +13,8 @@ namespace rondo {
     "set coll_rondo_check=1 if such calls are frequent")                                         \
   X(mixed, "the call had both host and device buffers, or one rank's were in several contexts",  \
     "keep all buffers of a call on the GPU")                                                     \
-  X(operator, "a user-defined operator runs only on the host", "use a predefined operator")      \
+  X(operator, "a user-defined operator runs only on the host",                                   \
+    "use a predefined operator; for 16-bit floats, try coll_rondo_recognize_operators=1")        \
   X(datatype, "a GPU cannot compute with this type", "use a type of at most 64-bit precision")   \
   X(intercommunicator, "kernels serve only intracommunicators", "use MPI_Intercomm_merge")       \
   X(nodes, "between nodes, a call this small is quicker through the host",                       \

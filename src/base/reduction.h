@@ -27,7 +27,8 @@ namespace rondo {
   X(FloatInt, 8)          \
   X(DoubleInt, 16)        \
   X(FloatFloat, 8)        \
-  X(DoubleDouble, 16)
+  X(DoubleDouble, 16)     \
+  X(Bfloat16, 2)
 
 #define RONDO_OPERATORS(X) \
   X(Copy)                  \
@@ -50,7 +51,7 @@ struct Reduction {
 // there is only the unsigned kernel, and bitwise operators work on bytes.
 #define RONDO_ON_UNSIGNED(X, op) X(op, Uint8) X(op, Uint16) X(op, Uint32) X(op, Uint64)
 #define RONDO_ON_SIGNED(X, op) X(op, Int8) X(op, Int16) X(op, Int32) X(op, Int64)
-#define RONDO_ON_REAL(X, op) X(op, Half) X(op, Float) X(op, Double)
+#define RONDO_ON_REAL(X, op) X(op, Half) X(op, Bfloat16) X(op, Float) X(op, Double)
 #define RONDO_ON_COMPLEX(X, op) X(op, HalfComplex) X(op, FloatComplex) X(op, DoubleComplex)
 // clang-format off
 #define RONDO_ON_PAIRS(X, op) \

@@ -1,6 +1,17 @@
 #include "coll/communicator.h"
 
+#include <map>
+#include <mutex>
+
 #include "engine/progress.h"
+
+namespace {
+
+std::mutex communicators_mutex;
+// Never destroyed, as MPI_Finalize may run from an exit handler.
+auto& communicators = *new std::map<MPI_Comm, RondoCommunicator*>;
+
+}  // namespace
 
 RondoCommunicator::RondoCommunicator(RondoModule* module, const RondoCommunicatorInfo& info)
     : Communicator(info),
@@ -8,6 +19,21 @@ RondoCommunicator::RondoCommunicator(RondoModule* module, const RondoCommunicato
       everyone_(module, info),
       whole_(everyone_, info.rank, info.size) {
   if (info.inter) whole_.fallback = rondo::Fallback::k_intercommunicator;
+  const std::lock_guard lock(communicators_mutex);
+  communicators[info.handle] = this;
+}
+
+// A module may outlive its communicator, whose handle another may then have taken.
+RondoCommunicator::~RondoCommunicator() {
+  const std::lock_guard lock(communicators_mutex);
+  const auto found = communicators.find(info().handle);
+  if (found != communicators.end() && found->second == this) communicators.erase(found);
+}
+
+RondoCommunicator* RondoCommunicator::of(MPI_Comm handle) {
+  const std::lock_guard lock(communicators_mutex);
+  const auto found = communicators.find(handle);
+  return found != communicators.end() ? found->second : nullptr;
 }
 
 RondoCommunicator::Meeting RondoCommunicator::meeting_for_local_calls() {

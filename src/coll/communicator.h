@@ -10,6 +10,12 @@
 struct RondoCommunicator final : rondo::mpi::Communicator {
  public:
   RondoCommunicator(RondoModule* module, const RondoCommunicatorInfo& info);
+  ~RondoCommunicator();
+  RondoCommunicator(const RondoCommunicator&) = delete;
+  RondoCommunicator& operator=(const RondoCommunicator&) = delete;
+
+  // Null if Rondo has no module on it.
+  static RondoCommunicator* of(MPI_Comm handle);
 
   // The ranks that meet for a call.
   struct Meeting {

@@ -65,8 +65,6 @@ bool rondo_tolerates_faults(void);
 int rondo_fault_of(MPI_Comm communicator);
 
 int rondo_copy_elements(void* to, const void* from, size_t count, MPI_Datatype type);
-// inout = in (op) inout, for an operator that Open MPI defines.
-void rondo_apply_operator(MPI_Op op, const void* in, void* inout, size_t count, MPI_Datatype type);
 MPI_Request rondo_request_create(struct RondoCall* call);
 void rondo_request_open(MPI_Request request, MPI_Comm communicator, bool persistent);
 void rondo_request_complete(MPI_Request request, int error);

@@ -72,6 +72,7 @@ namespace rondo::cuda {
   X(cuStreamCreate)                     \
   X(cuStreamCreateWithPriority)         \
   X(cuStreamDestroy)                    \
+  X(cuStreamGetCtx)                     \
   X(cuStreamQuery)                      \
   X(cuStreamSynchronize)                \
   X(cuStreamBeginCapture)               \

@@ -25,8 +25,8 @@ void KernelModule::load() {
     RONDO_CUDA_OR_FALL_BACK(kernels, cuModuleGetFunction, &functions_[kernel], module_.get(),
                             name_of(static_cast<Kernel>(kernel)));
   }
-  // The context is idle, so this is quick. Until it has been synchronised, the driver takes three
-  // times as long to say so of a stream.
+  // Until the context has been synchronised, the driver takes three times as long to say that a
+  // stream is idle.
   driver().cuCtxSynchronize();
   loaded_ = true;
 }

@@ -14,6 +14,10 @@ class KernelModule {
   bool loaded() const { return loaded_; }
   // False if the context is busy. Any other failure is kept for require() to report.
   bool try_to_load();
+  // For a caller that may wait for the program's kernels. Throws NeedsFallback.
+  void load_now() {
+    if (!loaded_) load();
+  }
   // Until when the caller should go on trying. A GPU that is busy at every call falls idle only if
   // a call waits for that, but its kernel may be waiting for the call. So the waits are bounded,
   // grow from one to the next, and take a small share of the program's time.

@@ -5,6 +5,7 @@
 #include "engine/memory/upkeep.h"
 #include "engine/operation.h"
 #include "engine/progress_thread.h"
+#include "engine/stream/stream_watch.h"
 #include "engine/transport/network.h"
 
 namespace rondo::engine {
@@ -164,6 +165,7 @@ int progress() {
 void shut_down() {
   background.thread.reset();
   stop_mapping_timer();
+  StreamWatch::shut_down();
   const Locked locked;
   background.enlisted = false;
   Network::shut_down();

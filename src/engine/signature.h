@@ -1,6 +1,7 @@
 // What all ranks of a legal call have in common.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "base/collective.h"
@@ -15,6 +16,13 @@ struct Signature {
   Collective collective = Collective::kBarrier;
   Form form = Form::kBlocking;
   Reduction reduction;
+  // The reduction is what this rank takes a user's operator for. Other ranks need not agree.
+  bool is_recognized = false;
+  std::array<uint8_t, 7> unused{};  // so that no byte is left to chance
+
+  Reduction as_given() const {
+    return is_recognized ? Reduction{Operator::kUser, Element::kUnsupported} : reduction;
+  }
 };
 
 bool operator==(const Signature& a, const Signature& b);

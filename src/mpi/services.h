@@ -34,6 +34,8 @@ struct RondoTypeLine {
 void rondo_type_info(MPI_Datatype type, struct RondoTypeInfo* info);
 enum RondoScalar rondo_type_scalar(MPI_Datatype type);
 struct RondoTypeLine rondo_type_line(MPI_Datatype type, size_t index);
+// inout = in (op) inout, by Open MPI's function or the user's.
+void rondo_apply_operator(MPI_Op op, const void* in, void* inout, size_t count, MPI_Datatype type);
 // For datatypes, operators, info objects and communicators.
 void rondo_retain(void* object);
 void rondo_release(void* object);

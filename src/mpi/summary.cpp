@@ -5,6 +5,7 @@
 #include "base/parameters.h"
 #include "base/random.h"
 #include "cuda/pointer.h"
+#include "mpi/operators.h"
 
 namespace rondo::mpi {
 namespace {
@@ -91,10 +92,24 @@ Summary::Summary(const RondoArguments& arguments, Communicator& communicator)
   const bool empty = traits.size == Size::kShared && signature.bytes == 0;
   negotiable = parameters.ask_always ? !empty || arguments.collective == kRondoBarrier
                                      : !empty && fallback == Fallback::kNone;
+  // The ranks then meet whatever each makes of the operator, so as to learn whether they agree.
+  if (fallback == Fallback::k_operator && parameters.recognize_operators && !empty &&
+      !parameters.reproducible) {
+    negotiable = true;
+    if (glance() == Glance::kMaybeDevice) try_to_recognize(arguments);
+  }
   context_id_round = rondo_may_be_context_id_round(&arguments);
   if (!context_id_round) return;
   negotiable = ordered = false;
   fallback = Fallback::k_limit;
+}
+
+void Summary::try_to_recognize(const RondoArguments& arguments) {
+  const std::optional<Reduction> reduction = recognize(arguments.op, arguments.receive.type);
+  if (!reduction) return;
+  signature.reduction = *reduction;
+  signature.is_recognized = true;
+  fallback = Fallback::kNone;
 }
 
 bool Summary::suits_memo() const {

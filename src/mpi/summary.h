@@ -29,6 +29,8 @@ class Summary {
   bool context_id_round = false;  // see rondo_may_be_context_id_round()
 
  private:
+  void try_to_recognize(const RondoArguments& arguments);
+
   std::optional<Glance> glance_;
 };
 

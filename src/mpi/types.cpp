@@ -5,6 +5,7 @@
 #include "base/counters.h"
 #include "base/test_switches.h"
 #include "engine/lock.h"
+#include "mpi/operators.h"
 
 namespace rondo::mpi {
 namespace {
@@ -81,7 +82,10 @@ int forget(MPI_Datatype type, int /*key*/, void* /*value*/, void* /*state*/) {
 
 }  // namespace
 
-Reduction reduction_of(MPI_Op op, MPI_Datatype type) { return {operator_of(op), element_of(type)}; }
+Reduction reduction_of(MPI_Op op, MPI_Datatype type) {
+  const Reduction given{operator_of(op), element_of(type)};
+  return given.op == Operator::kUser ? named_reduction(op, type).value_or(given) : given;
+}
 
 const std::shared_ptr<engine::Datatype>& flattened(MPI_Datatype type) {
   if (const auto found = cache.find(type); found != cache.end()) {

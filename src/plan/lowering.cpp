@@ -255,9 +255,10 @@ class Lowering {
     };
     if (std::none_of(waits.begin(), waits.end(), is_known))
       waits.push_back({awaited.rank, awaited.step, lag});
-    std::vector<int>& signals = step_at(awaited).signals;
-    if (std::count(signals.begin(), signals.end(), waiter.rank) == 0)
-      signals.push_back(waiter.rank);
+    std::vector<Script::Signal>& signals = step_at(awaited).signals;
+    const auto is_for_waiter = [&](const Script::Signal& each) { return each.rank == waiter.rank; };
+    if (std::none_of(signals.begin(), signals.end(), is_for_waiter))
+      signals.push_back({waiter.rank});
   }
 
   // Whether data that comes back from the reader shows that it has emptied the slot, by the time

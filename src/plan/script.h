@@ -20,6 +20,8 @@
 namespace rondo::plan {
 
 struct Script {
+  static constexpr uint32_t kEveryWindow = UINT32_MAX;
+
   // An operand in Space::kScratch is a slot, at an offset among those of one window.
   struct Move {
     Range range;           // in the first window
@@ -35,12 +37,17 @@ struct Script {
     int rank;
     uint32_t step;
     uint32_t lag;
+    uint32_t windows = kEveryWindow;  // it applies to the first so many, as does a Signal
+  };
+  struct Signal {
+    int rank;
+    uint32_t windows = kEveryWindow;
   };
   // The moves of a step are independent of each other.
   struct Step {
     std::vector<Wait> waits;
     std::vector<Move> moves;
-    std::vector<int> signals;  // the ranks that wait for this step
+    std::vector<Signal> signals;  // to the ranks that wait for this step
   };
 
   std::vector<Step> steps;

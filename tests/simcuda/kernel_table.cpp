@@ -124,6 +124,13 @@ struct SimulatedGpu : SimulatedMemory {
   static void raise(uint64_t flag, uint64_t tick) {
     __atomic_store_n(word(flag), tick, __ATOMIC_RELEASE);
   }
+  static void post(uint64_t address, uint64_t value) { raise(address, value); }
+  static bool is_last_of(unsigned blocks, uint64_t counter) {
+    const unsigned count = (read<unsigned>(counter) + 1) % blocks;
+    write(counter, count);
+    return count == 0;
+  }
+  static void increment(uint64_t address) { ++*word(address); }
   static uint64_t tick(uint64_t flag) { return __atomic_load_n(word(flag), __ATOMIC_ACQUIRE); }
   static PacketPair read_packets(uint64_t address) {
     const uint64_t* const words = static_cast<uint64_t*>(at<PacketPair>(address));
@@ -146,7 +153,9 @@ void run_script(const void* parameter, unsigned blocks, unsigned /*threads*/) {
   const auto& script = *static_cast<const Script*>(parameter);
   Sharing unused;
   sharing = &unused;
-  auto* const report = static_cast<Report*>(resolve(script.report, sizeof(Report)));
+  Report unread{};
+  auto* const report =
+      script.sequence != 0 ? &unread : static_cast<Report*>(resolve(script.report, sizeof(Report)));
   __atomic_store_n(&report->has_started, 1, __ATOMIC_RELAXED);
   Outcome outcome = Outcome::kDone;
   for (unsigned block = blocks; block-- > 0;) {

@@ -77,8 +77,9 @@ void join(std::vector<uint64_t>& clock, const std::vector<uint64_t>& other) {
 bool ScriptChecker::try_waits(Runner& runner, const plan::Script::Step& step, uint64_t turn) {
   for (const plan::Script::Wait& wait : step.waits) {
     const std::vector<plan::Script::Step>& theirs = scripts_[wait.rank].steps;
-    const std::vector<int>& signals = theirs.at(wait.step).signals;
-    if (std::count(signals.begin(), signals.end(), runner.rank) == 0)
+    const std::vector<plan::Script::Signal>& signals = theirs.at(wait.step).signals;
+    const auto is_for_runner = [&](const auto& signal) { return signal.rank == runner.rank; };
+    if (std::none_of(signals.begin(), signals.end(), is_for_runner))
       fail(runner.rank, "waits for a step that does not signal it");
     if (turn < wait.lag) continue;
     const Runner& peer = runners_[runner.block][wait.rank];

@@ -14,11 +14,13 @@ RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob&
   constexpr unsigned kGroup = kOp == Operator::kCopy ? 1 : Access::kSourcesInFlight;
   const unsigned sources = kOp == Operator::kCopy ? 1 : job.sources;
   Pack result{};
+  [[maybe_unused]] FloatSums sums{};
   const auto write_to = [&](unsigned destination, const auto& offered) {
     access.store(batch.address(job, sources + destination) + offset, offered);
   };
 
   const auto settle = [&] {
+    if constexpr (kSumsInFloat<kOp, T>) result = sums.rounded<T>();
     if constexpr (kMakesNans<kOp, T>) {
       if (job.plain_nans) make_nans_plain<T>(result);
     }
@@ -38,13 +40,20 @@ RONDO_KERNEL_CODE void combine_pack(const CombineBatch& batch, const CombineJob&
       const Pack loaded = Access::pack_of(fetched[s], batch.address(job, first + s));
       if (first + s == 0) {
         result = loaded;
+        if constexpr (kSumsInFloat<kOp, T>) sums.set<T>(loaded);
       } else if constexpr (kOp != Operator::kCopy) {
         // A prefix is written one source late: in an in-place Exscan it lands on that source.
         if (job.prefix) {
           settle();
           write_to(first + s - 1, access.offer(result));
         }
-        result = apply_to_pack<kOp, T>(result, loaded);
+        if constexpr (kSumsInFloat<kOp, T>) {
+          // Reproducible mode rounds at every step, as the paths that see two inputs at a time do.
+          if (job.plain_nans) sums.set<T>(sums.rounded<T>());
+          sums.add<T>(loaded);
+        } else {
+          result = apply_to_pack<kOp, T>(result, loaded);
+        }
       }
     }
   }

@@ -62,8 +62,8 @@ __device__ __forceinline__ void for_each_tile(const Batch& batch, const Body& bo
 
 #define RONDO_DEVICE_CODE static __device__ __forceinline__
 
-// Between GPUs, CUDA orders only accesses in the scope of the system. None here is a read-modify-
-// write, which PCIe does not carry between GPUs.
+// Between GPUs, CUDA orders only accesses in the scope of the system. None of those is a read-
+// modify-write, which PCIe does not carry between GPUs.
 struct Gpu : GlobalMemory {
   // About a millisecond.
   static constexpr long long kPatienceCycles = 2'000'000;
@@ -88,6 +88,13 @@ struct Gpu : GlobalMemory {
   RONDO_DEVICE_CODE void raise(uint64_t flag, uint64_t tick) {
     asm volatile("st.release.sys.global.u64 [%0], %1;" ::"l"(flag), "l"(tick) : "memory");
   }
+  RONDO_DEVICE_CODE void post(uint64_t address, uint64_t value) {
+    asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(address), "l"(value) : "memory");
+  }
+  RONDO_DEVICE_CODE bool is_last_of(unsigned blocks, uint64_t counter) {
+    return blocks == 1 || atomicInc(at<unsigned>(counter), blocks - 1) == blocks - 1;
+  }
+  RONDO_DEVICE_CODE void increment(uint64_t word) { atomicAdd(at<unsigned long long>(word), 1); }
   RONDO_DEVICE_CODE uint64_t tick(uint64_t flag) {
     uint64_t value;
     asm volatile("ld.acquire.sys.global.u64 %0, [%1];" : "=l"(value) : "l"(flag) : "memory");
@@ -122,12 +129,13 @@ __device__ __forceinline__ void fence_in_system() {
 
 // By the last warp, which has the least to do.
 __device__ __forceinline__ void announce_start(const Script& script) {
-  if (blockIdx.x == 0 && threadIdx.x == blockDim.x - 1)
+  if (script.sequence == 0 && blockIdx.x == 0 && threadIdx.x == blockDim.x - 1)
     reinterpret_cast<volatile Report*>(script.report)->has_started = 1;
 }
 
 // The low half of the counter counts the blocks that have ended, the high half those that paused.
 __device__ __forceinline__ void announce(const Script& script, bool paused) {
+  if (script.sequence != 0) return;
   __syncthreads();
   if (threadIdx.x != 0) return;
   if (gridDim.x > 1) {

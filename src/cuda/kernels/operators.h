@@ -1,6 +1,7 @@
 // MPI's predefined operators on the types that a GPU can hold.
 #pragma once
 
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
 #include <cstdint>
@@ -12,6 +13,11 @@
 namespace rondo::kernels {
 
 struct Half {
+  uint16_t bits;
+};
+
+// The upper half of a float.
+struct Bfloat16 {
   uint16_t bits;
 };
 
@@ -53,6 +59,11 @@ template <class T>
 RONDO_KERNEL_CODE auto widen(T value) {
   if constexpr (std::is_same_v<T, Half>) {
     return __half2float(__half(__half_raw{value.bits}));
+  } else if constexpr (std::is_same_v<T, Bfloat16>) {
+    const uint32_t bits = uint32_t{value.bits} << 16;
+    float wide;
+    memcpy(&wide, &bits, sizeof(wide));
+    return wide;
   } else if constexpr (std::is_unsigned_v<T> && sizeof(T) < sizeof(uint32_t)) {
     return static_cast<uint32_t>(value);
   } else {
@@ -64,6 +75,8 @@ template <class T, class Wide>
 RONDO_KERNEL_CODE T narrow(Wide value) {
   if constexpr (std::is_same_v<T, Half>) {
     return Half{__half_raw(__float2half_rn(value)).x};
+  } else if constexpr (std::is_same_v<T, Bfloat16>) {
+    return Bfloat16{__nv_bfloat16_raw(__float2bfloat16_rn(value)).x};
   } else {
     return static_cast<T>(value);
   }
@@ -154,7 +167,10 @@ RONDO_KERNEL_CODE T with_plain_nans(T value) {
   using Bits = std::conditional_t<sizeof(T) == 2, uint16_t,
                                   std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
   constexpr Bits kMagnitude = static_cast<Bits>(~Bits{0}) >> 1;
-  constexpr unsigned kFractionBits = sizeof(T) == 2 ? 10 : sizeof(T) == 4 ? 23 : 52;
+  constexpr unsigned kFractionBits = std::is_same_v<T, Bfloat16> ? 7
+                                     : sizeof(T) == 2            ? 10
+                                     : sizeof(T) == 4            ? 23
+                                                                 : 52;
   constexpr Bits kInfinity = kMagnitude >> kFractionBits << kFractionBits;
   Bits bits;
   memcpy(&bits, &value, sizeof(T));

@@ -86,6 +86,50 @@ RONDO_KERNEL_CODE Pack apply_to_pack(const Pack& a, const Pack& b) {
   return result;
 }
 
+template <Operator kOp, class T>
+constexpr bool kSumsInFloat = kOp == Operator::kSum &&
+                              (std::is_same_v<T, Half> || std::is_same_v<T, Bfloat16>);
+
+// A running sum of packs of 16-bit floats. It is kept in floats, so that it is rounded only once.
+struct FloatSums {
+  static constexpr unsigned kLanes = kPackBytes / sizeof(uint16_t);
+
+  float lanes[kLanes];
+
+  template <class T>
+  RONDO_KERNEL_CODE void set(const Pack& pack) {
+    RONDO_UNROLL
+    for (unsigned i = 0; i < kLanes; ++i) lanes[i] = lane_of<T>(pack, i);
+  }
+  template <class T>
+  RONDO_KERNEL_CODE void add(const Pack& pack) {
+    RONDO_UNROLL
+    for (unsigned i = 0; i < kLanes; ++i) lanes[i] += lane_of<T>(pack, i);
+  }
+  // A GPU rounds two numbers with one instruction.
+  template <class T>
+  RONDO_KERNEL_CODE Pack rounded() const {
+    Pack pack;
+    RONDO_UNROLL
+    for (unsigned i = 0; i < kLanes; i += 2) {
+      if constexpr (std::is_same_v<T, Half>) {
+        const __half2_raw pair = __floats2half2_rn(lanes[i], lanes[i + 1]);
+        pack.words[i / 2] = uint32_t{pair.y} << 16 | pair.x;
+      } else {
+        const __nv_bfloat162_raw pair = __floats2bfloat162_rn(lanes[i], lanes[i + 1]);
+        pack.words[i / 2] = uint32_t{pair.y} << 16 | pair.x;
+      }
+    }
+    return pack;
+  }
+
+ private:
+  template <class T>
+  static RONDO_KERNEL_CODE float lane_of(const Pack& pack, unsigned lane) {
+    return widen(T{static_cast<uint16_t>(pack.words[lane / 2] >> lane % 2 * 16)});
+  }
+};
+
 template <class T>
 RONDO_KERNEL_CODE void make_nans_plain(Pack& pack) {
   T lanes[kPackBytes / sizeof(T)];

@@ -28,6 +28,25 @@ struct Report {
   uint32_t has_started;
 };
 
+constexpr unsigned kMostScriptRanks = 32;
+
+// For calls on a stream, in device memory that peers map. See script_sequence.h.
+struct Sequence {
+  uint64_t ended;                      // this rank's kernels so far
+  uint64_t peers[kMostScriptRanks];    // where each rank has this one's entry of `started`
+  uint64_t started[kMostScriptRanks];  // the number of each rank's latest kernel
+};
+
+// Such calls take two areas for their packets in turn, so that one need not wait for the last.
+constexpr uint32_t kPacketAreaBytes = 1 << 20;
+
+// In host memory. A kernel on a stream fills it in while it has to wait long.
+struct StreamReport {
+  uint64_t started[kMostScriptRanks];
+  uint64_t waits_in;  // its Collective, plus 1
+  uint64_t gives_up;  // the host sets this to end all such waits
+};
+
 // The records of a script follow each other: for each step its moves, their operands, its waits and
 // its signals. A last step has only the waits for each peer's last signal. The layouts come last.
 struct ScriptStep {
@@ -40,14 +59,17 @@ struct ScriptStep {
   bool awaits_packets;
 };
 
+// Waits and signals apply only to the first so many windows.
 struct ScriptWait {
-  uint32_t peer;
-  uint16_t step;
-  uint16_t lag;
+  uint32_t windows;
+  uint16_t peer;
+  uint8_t step;
+  uint8_t lag;
 };
 
 struct ScriptSignal {
   uint64_t flag;  // that of thread block 0, in the peer's memory
+  uint64_t windows;
 };
 
 struct ScriptMove {
@@ -85,7 +107,8 @@ struct Script {
   static constexpr unsigned kMostBytes = 4096;
 
   uint64_t finished_blocks;  // a counter in device memory, which is 0 between launches
-  uint64_t report;
+  uint64_t report;           // a Report or, on a stream, a StreamReport
+  uint64_t sequence;         // 0 unless the call is on a stream
   uint64_t flags;
   uint64_t positions;  // one for each thread block
   uint32_t windows;    // with one more for each block, if any rank has a move that lags
@@ -98,7 +121,10 @@ struct Script {
   Padding padding;
   uint8_t plain_nan_bytes;  // if not 0, the size of the numbers whose NaNs are made plain
   bool resumes;
-  uint64_t records[(kMostBytes - 56) / sizeof(uint64_t)];
+  bool sums_in_float;  // see FloatSums
+  uint8_t ranks;
+  uint8_t collective;  // for the StreamReport
+  uint64_t records[(kMostBytes - 72) / sizeof(uint64_t)];
 
   // `place` counts bytes from the start of the script.
   template <class Record>

@@ -11,6 +11,7 @@ namespace rondo::kernels {
 struct Turn {
   uint32_t window;
   uint32_t slots;
+  uint32_t packet_area = 0;  // its offset
 
   RONDO_KERNEL_CODE uint64_t start_of(const ScriptOperand& operand) const {
     return operand.address +
@@ -137,8 +138,9 @@ struct PackOfMove {
   }
 
   RONDO_KERNEL_CODE uint64_t place_in(const ScriptOperand& operand) const {
-    return turn.start_of(operand) +
-           (kPackets && operand.access == Access::kPackets ? 2 * offset : offset);
+    return turn.start_of(operand) + (kPackets && operand.access == Access::kPackets
+                                         ? turn.packet_area + 2 * offset
+                                         : offset);
   }
 };
 

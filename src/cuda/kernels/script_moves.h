@@ -36,24 +36,49 @@ RONDO_KERNEL_CODE void apply_to_packs(Kernel reduction, Packs<kRows>& result,
 }
 
 template <unsigned kRows>
-RONDO_KERNEL_CODE void make_nans_plain(unsigned number_bytes, Packs<kRows>& packs) {
+RONDO_KERNEL_CODE void make_nans_plain(const Script& script, Packs<kRows>& packs) {
+  const unsigned number_bytes = script.plain_nan_bytes;
   if (number_bytes == 0) return;
+  const bool is_bfloat16 =
+      script.reduction == Kernel::kSumBfloat16 || script.reduction == Kernel::kProdBfloat16;
   RONDO_UNROLL
   for (Pack& pack : packs.rows) {
-    if (number_bytes == sizeof(Half)) make_nans_plain<Half>(pack);
+    if (is_bfloat16) make_nans_plain<Bfloat16>(pack);
+    if (number_bytes == sizeof(Half) && !is_bfloat16) make_nans_plain<Half>(pack);
     if (number_bytes == sizeof(Float)) make_nans_plain<Float>(pack);
     if (number_bytes == sizeof(Double)) make_nans_plain<Double>(pack);
   }
 }
 
-// Reduces the sources in their order. load(source, packs) fetches one, and before(source, result)
-// sees the result so far just before that source is added.
+// Calls visit(a value of the type, row) for each row of a sum of 16-bit floats.
+template <unsigned kRows, class Visit>
+RONDO_KERNEL_CODE void for_rows_of_sum(const Script& script, const Visit& visit) {
+  if (script.reduction == Kernel::kSumHalf) {
+    RONDO_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) visit(Half{}, row);
+  } else {
+    RONDO_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) visit(Bfloat16{}, row);
+  }
+}
+
+// Reduces the sources in their order. load(source, packs) fetches one. Just before a source is
+// added, before(source, result) may call result() for the reduction so far.
 template <unsigned kRows, class Load, class Before>
-RONDO_KERNEL_CODE Packs<kRows> reduce_sources(const Script& script, unsigned sources,
+RONDO_KERNEL_CODE Packs<kRows> reduce_sources(const Script& script, unsigned sources, bool in_float,
                                               const Load& load, const Before& before) {
   constexpr unsigned kAhead = kSourcesInFlight - 1;
-  Packs<kRows> result{};
-  load(0, result);
+  Packs<kRows> packs{};
+  FloatSums sums[kRows] = {};
+  const auto result = [&] {
+    if (!in_float) return make_nans_plain(script, packs), packs;
+    Packs<kRows> rounded;
+    for_rows_of_sum<kRows>(script, [&](auto type, unsigned row) {
+      rounded.rows[row] = sums[row].template rounded<decltype(type)>();
+    });
+    return rounded;
+  };
+  load(0, packs);
   RONDO_KEEP_ROLLED
   for (unsigned source = 1; source < sources;) {
     Packs<kRows> next[kAhead] = {};
@@ -61,18 +86,34 @@ RONDO_KERNEL_CODE Packs<kRows> reduce_sources(const Script& script, unsigned sou
     for (unsigned i = 0; i < kAhead; ++i) {
       if (source + i < sources) load(source + i, next[i]);
     }
+    if (in_float && source == 1) {
+      for_rows_of_sum<kRows>(script, [&](auto type, unsigned row) {
+        sums[row].template set<decltype(type)>(packs.rows[row]);
+      });
+      packs = {};  // which frees its registers
+    }
     // Each comes to the front in turn, so that they stay in registers with one copy of the
     // operators.
     RONDO_KEEP_ROLLED
     for (unsigned left = kAhead; left > 0 && source < sources; --left, ++source) {
       before(source, result);
-      apply_to_packs(script.reduction, result, next[0]);
+      if (in_float) {
+        for_rows_of_sum<kRows>(script, [&](auto type, unsigned row) {
+          sums[row].template add<decltype(type)>(next[0].rows[row]);
+        });
+      } else {
+        apply_to_packs(script.reduction, packs, next[0]);
+      }
       RONDO_UNROLL
       for (unsigned i = 0; i + 1 < kAhead; ++i) next[i] = next[i + 1];
     }
   }
-  make_nans_plain(script.plain_nan_bytes, result);
-  return result;
+  return result();
+}
+
+// With two sources there is only one rounding anyway.
+RONDO_KERNEL_CODE bool sums_in_float(const Script& script, const ScriptMove& move) {
+  return script.sums_in_float && move.sources > 2;
 }
 
 // One pack of any move. A thread loads a source before it writes the destination that may alias it:
@@ -83,12 +124,10 @@ RONDO_KERNEL_CODE void move_pack(const ScriptMove& move, const ScriptOperand* op
   const Script& script = access.script;
   const ScriptOperand* const destinations = operands + move.sources;
   const Packs<1> result = reduce_sources<1>(
-      script, move.sources,
+      script, move.sources, sums_in_float(script, move),
       [&](unsigned source, Packs<1>& packs) { packs.rows[0] = access.load(operands[source]); },
-      [&](unsigned source, Packs<1>& so_far) {
-        if (move.prefix == 0) return;
-        make_nans_plain(script.plain_nan_bytes, so_far);
-        access.store(destinations[source - 1], so_far.rows[0]);
+      [&](unsigned source, const auto& so_far) {
+        if (move.prefix != 0) access.store(destinations[source - 1], so_far().rows[0]);
       });
   RONDO_KEEP_ROLLED
   for (unsigned index = move.prefix != 0 ? move.sources - 1U : 0; index < move.destinations;
@@ -155,10 +194,14 @@ RONDO_KERNEL_CODE void reduce_rows(const Script& script, const ScriptMove& move,
                                    const ScriptOperand* operands,
                                    const RowsOfMove<Memory, kRowsOfReduction>& rows) {
   using Rows = Packs<kRowsOfReduction>;
-  Rows result = reduce_sources<kRowsOfReduction>(
-      script, move.sources,
-      [&](unsigned source, Rows& packs) { rows.load(operands[source], packs); },
-      [](unsigned, const Rows&) {});
+  const auto reduce = [&](auto in_float) {
+    return reduce_sources<kRowsOfReduction>(
+        script, move.sources, decltype(in_float)::value,
+        [&](unsigned source, Rows& packs) { rows.load(operands[source], packs); },
+        [](unsigned, const auto&) {});
+  };
+  // Two copies of the loop, since the registers do not suffice for one that does both.
+  Rows result = sums_in_float(script, move) ? reduce(std::true_type()) : reduce(std::false_type());
   RONDO_KEEP_ROLLED
   for (unsigned index = 0; index < move.destinations; ++index)
     rows.store(operands[move.sources + index], result);

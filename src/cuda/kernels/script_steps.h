@@ -5,15 +5,21 @@
 // queued behind another, or finds no room on its GPU, costs time but can never deadlock, and the
 // program's cudaFree or cudaDeviceSynchronize never waits for another rank.
 //
+// The exception is a call on a stream, whose kernel waits on: see script_sequence.h.
+//
 // Machine adds these to Memory:
 //   threads()      in a block
 //   each(f)        calls f(thread) on each thread
 //   all(f)         the same, then a barrier; returns whether f was true on all
 //   until(f)       polls f() for a limited time, and returns whether it came true
 //   raise, tick    a flag's release store and acquire load, in the scope of the whole system
+//   post           a store in that scope that orders nothing
+//   is_last_of     counts a thread block, and starts again from 0 after the last
+//   increment      adds 1 to a word
 #pragma once
 
 #include "cuda/kernels/script_moves.h"
+#include "cuda/kernels/script_sequence.h"
 
 namespace rondo::kernels {
 
@@ -55,9 +61,12 @@ RONDO_KERNEL_CODE bool resume(const Script& script, unsigned block, const Run& r
   const auto own_position = [&] { return script.positions + block * sizeof(Position); };
   const Position start = script.resumes ? Machine::template read<Position>(own_position()) : 0;
   if (start == kEndOfScript) return true;
-  const Position end = run_from(start);
+  Position end = start;
+  do {
+    end = run_from(end);
+  } while (end != kEndOfScript && script.sequence != 0 && keeps_waiting<Machine>(script));
   Machine::each([&](unsigned thread) {
-    if (thread == 0) Machine::write(own_position(), end);
+    if (thread == 0 && script.sequence == 0) Machine::write(own_position(), end);
   });
   return end == kEndOfScript;
 }
@@ -70,7 +79,12 @@ class BlockWithFlags {
       : script_(script), block_(block) {}
 
   RONDO_KERNEL_CODE bool run() const {
-    return resume<Machine>(script_, block_, [&](Position start) { return run_from(start); });
+    bool is_done = false;
+    // There is one set of slots and flags, which peers must have left.
+    in_sequence<Machine>(script_, 0, [&](uint64_t /*number*/) {
+      is_done = resume<Machine>(script_, block_, [&](Position start) { return run_from(start); });
+    });
+    return is_done;
   }
 
  private:
@@ -90,7 +104,7 @@ class BlockWithFlags {
       if (!await(step, turn)) return tick_after(turn, index) - 1;
       if (index == script_.steps) return clear_flags(step), kEndOfScript;
       Machine::all([&](unsigned thread) { return do_moves(step, turn, thread), true; });
-      signal(step, tick_after(turn, index++));
+      signal(step, turn, index++);
       place = step.counts().next;
     }
   }
@@ -110,7 +124,7 @@ class BlockWithFlags {
     return step.counts().waits == 0 || Machine::all([&](unsigned thread) {
              if (thread >= step.counts().waits) return true;
              const ScriptWait& wait = step.waits()[thread];
-             if (turn < wait.lag) return true;
+             if (turn < wait.lag || window_of(turn) >= wait.windows) return true;
              const uint64_t due = tick_after(turn - wait.lag, wait.step);
              return Machine::until([&] { return Machine::tick(flag_of(wait)) >= due; });
            });
@@ -118,11 +132,11 @@ class BlockWithFlags {
 
   // The barrier before it and the release put all threads' accesses before the flag. It is the last
   // warp's job, so that the first can already wait for the next step.
-  RONDO_KERNEL_CODE void signal(const StepRecords& step, uint64_t tick) const {
+  RONDO_KERNEL_CODE void signal(const StepRecords& step, uint32_t turn, unsigned done) const {
     Machine::each([&](unsigned thread) {
       const unsigned index = Machine::threads() - 1 - thread;
-      if (index < step.counts().signals)
-        Machine::raise(in_own_row(step.signals()[index].flag), tick);
+      if (index < step.counts().signals && window_of(turn) < step.signals()[index].windows)
+        Machine::raise(in_own_row(step.signals()[index].flag), tick_after(turn, done));
     });
   }
 
@@ -195,7 +209,17 @@ class BlockWithPackets {
   RONDO_KERNEL_CODE BlockWithPackets(const Script& script, unsigned block)
       : script_(script), turn_{block, block} {}
 
-  RONDO_KERNEL_CODE bool run() const {
+  RONDO_KERNEL_CODE bool run() {
+    bool is_done = false;
+    in_sequence<Machine>(script_, 1, [&](uint64_t number) {
+      turn_.packet_area = static_cast<uint32_t>(number % 2) * kPacketAreaBytes;
+      is_done = run_steps();
+    });
+    return is_done;
+  }
+
+ private:
+  RONDO_KERNEL_CODE bool run_steps() const {
     return resume<Machine>(script_, turn_.window, [&](Position start) {
       for (unsigned place = start != 0 ? static_cast<unsigned>(start) : kFirstScriptRecord;;) {
         const StepRecords step(script_, place);
@@ -213,7 +237,6 @@ class BlockWithPackets {
     });
   }
 
- private:
   // Calls visit(index, the offset of this thread's pack) for the warp's rows of `count` records.
   template <class Visit>
   static RONDO_KERNEL_CODE void deal(const StepRecords& step, unsigned count, unsigned thread,
@@ -231,7 +254,7 @@ class BlockWithPackets {
       const ScriptOperand& operand = step.operands()[index];
       if (operand.access == Access::kPackets && operand.source_of != 0 &&
           offset < step.bytes_of(step.moves()[operand.source_of - 1], turn_.window)) {
-        visit(turn_.start_of(operand) + uint64_t{2} * offset);
+        visit(turn_.start_of(operand) + (turn_.packet_area + 2 * offset));
       }
     });
   }

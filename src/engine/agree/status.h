@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "base/error.h"
+#include "base/reduction.h"
 
 namespace rondo::engine {
 
@@ -32,6 +33,13 @@ class Status {
   void add(Flag flag) { word |= flag; }
   void add(ErrorKind error) { add_number(kErrors, static_cast<unsigned>(error)); }
   void add(Fallback fallback) { add_number(kFallbacks, static_cast<unsigned>(fallback)); }
+  // What a rank takes a user's operator for: three bits and their complements, so that any two
+  // ranks which differ set both of some pair.
+  void add_recognized(Reduction reduction) {
+    const uint64_t bits =
+        (static_cast<uint64_t>(reduction.op) & 3) | (reduction.element == Element::kHalf ? 4 : 0);
+    word |= (bits | (~bits & 7) << 3) << kRecognized;
+  }
   void add_backend(size_t index) { add_number(kBackends, static_cast<unsigned>(index) + 1); }
   // Takes in the word of one rank.
   void add_word(int rank, uint64_t other) {
@@ -44,8 +52,13 @@ class Status {
   ErrorKind error() const {
     return field(word, kErrors) == 0 ? ErrorKind::kNone : error_kind_of(lowest(kErrors));
   }
-  Fallback fallback() const { return fallback_of(lowest(kFallbacks)); }
-  bool rules_out_kernels() const { return field(word, kErrors) + field(word, kFallbacks) != 0; }
+  Fallback fallback() const {
+    const bool operators_differ = (word >> kRecognized & word >> (kRecognized + 3) & 7) != 0;
+    return operators_differ ? Fallback::k_operator : fallback_of(lowest(kFallbacks));
+  }
+  bool rules_out_kernels() const {
+    return field(word, kErrors) != 0 || fallback() != Fallback::kNone;
+  }
   // The last in the list that any rank has named, and whether all have named only that one.
   size_t last_backend() const {
     return static_cast<size_t>(62 - __builtin_clzll(field(word, kBackends) | 2));
@@ -57,6 +70,7 @@ class Status {
   uint64_t notifying_ranks = 0;
 
  private:
+  static constexpr unsigned kRecognized = 9;  // above the flags
   // Each field has 16 bits, one for each number but 0.
   enum Field : unsigned { kErrors = 16, kFallbacks = 32, kBackends = 48 };
   static_assert(static_cast<unsigned>(Fallback::kEnd) <= 16);

@@ -62,6 +62,7 @@ void Survey::read_headers(const Slot& slot) {
     time_sliced |= takes_turns(rank);
     Status own;
     own.add(header.error);
+    if (header.signature.is_recognized) own.add_recognized(header.signature.reduction);
     if (header.presence == Presence::kDevice) own.add(Status::kDeviceNow);
     if (own.has(Status::kDeviceNow) || header.remembers_device) own.add(Status::kDeviceLately);
     if (header.fallback != Fallback::kNone && first_to_fall_back < 0) {

@@ -1,19 +1,17 @@
-// Writes a rank's script out as the argument of its kernel, with addresses in this process.
+// Gives a rank's script the addresses, in this process, of what the ranks' descriptors name.
 #pragma once
 
 #include "engine/exec/addresses.h"
-#include "plan/script.h"
+#include "engine/exec/script_writer.h"
 
 namespace rondo::engine {
 
-struct BoundScript {
-  std::vector<std::byte> argument;  // the used front of a kernels::Script; empty with no data
-  Kernel kernel = Kernel::kNone;
-  uint64_t bytes_moved = 0;
+// The argument is empty if the rank has no data.
+struct BoundScript : WrittenScript {
   // The rank's own flags and packets.
   uint64_t flags = 0;
   uint64_t flag_bytes = 0;
-  std::vector<cuda::Mapping::weak_type> mappings;
+  std::vector<cuda::Mapping::weak_type> mappings = {};
 
   static bool is_worth_caching() { return true; }
   bool operator==(const BoundScript& other) const {

@@ -21,6 +21,7 @@ class HostBuffers {
   // With the addresses that kernels use.
   const Call& call() const { return call_; }
 
+  bool are_copied() const { return inputs_.buffer || outputs_.buffer; }
   // Due before and after each run.
   void copy_in() const { copy(inputs_, true); }
   void copy_out() const { copy(outputs_, false); }

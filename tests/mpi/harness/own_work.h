@@ -50,6 +50,7 @@ class HeldKernel {
   [[nodiscard]] bool timed_out() const { return flags_->timed_out != 0; }
 
   void wait() const;
+  [[nodiscard]] cudaStream_t stream() const { return kernel_.stream(); }
 
   // Releases it, waits, and fails the test if it had timed out.
   void expect_still_running();

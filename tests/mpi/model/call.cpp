@@ -43,7 +43,7 @@ std::vector<Call> with_in_place(const std::vector<Call>& calls) {
 }
 
 std::string describe(const Call& call, int rank) {
-  constexpr std::array kNames{"blocking", "nonblocking", "persistent"};
+  constexpr std::array kNames{"blocking", "nonblocking", "persistent", "queued"};
   std::ostringstream text;
   text << kNames.at(static_cast<std::size_t>(call.form)) << " " << call.collective->name
        << (call.in_place ? " in place" : "") << " of " << call.count << " x " << call.unit << " "

@@ -1,5 +1,7 @@
 #include "model/collectives.h"
 
+#include <rondo.h>
+
 #include <stdexcept>
 
 #if OMPI_MAJOR_VERSION < 5
@@ -9,11 +11,13 @@
 #define PERSISTENT(name) MPI_##name##_init
 #endif
 
-#define CALL_WITH_INTS(name, nonblocking, ...) \
-  call_in_form(a, MPI_##name, MPI_##nonblocking, PERSISTENT(name), __VA_ARGS__)
+#define CALL_WITH_INTS(name, nonblocking, ...)      \
+  (a.form == Form::kQueued                          \
+       ? MPIX_##name##_enqueue(__VA_ARGS__, a.comm) \
+       : call_in_form(a, MPI_##name, MPI_##nonblocking, PERSISTENT(name), __VA_ARGS__))
 #if MPI_VERSION >= 4
 #define CALL(name, nonblocking, ...)                                                              \
-  (a.large                                                                                        \
+  (a.large && a.form != Form::kQueued                                                             \
        ? call_in_form(a, MPI_##name##_c, MPI_##nonblocking##_c, MPI_##name##_init_c, __VA_ARGS__) \
        : CALL_WITH_INTS(name, nonblocking, __VA_ARGS__))
 #else

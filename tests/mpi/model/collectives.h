@@ -10,7 +10,8 @@
 
 namespace rondo::test {
 
-enum class Form : std::uint8_t { kBlocking, kNonblocking, kPersistent };
+// The last is librondo's, on a stream.
+enum class Form : std::uint8_t { kBlocking, kNonblocking, kPersistent, kQueued };
 inline constexpr std::array<Form, 3> kForms{Form::kBlocking, Form::kNonblocking, Form::kPersistent};
 
 enum class Route : std::uint8_t {

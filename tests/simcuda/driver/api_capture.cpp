@@ -59,6 +59,11 @@ CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus* status) {
   });
 }
 
+CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
+  return entry(__func__,
+               [&](Driver& driver) { out(context) = driver.find_stream(handle).context->handle; });
+}
+
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
   return entry(__func__, [&](Driver&) {
     require(is_capture_mode(out(mode)));

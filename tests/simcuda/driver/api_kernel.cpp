@@ -1,4 +1,4 @@
-// Modules, launches and graphs of one kernel. Every module holds the kernels of kernel_table.cpp,
+// Modules, launches and graphs of kernels. Every module holds the kernels of kernel_table.cpp,
 // whatever its image.
 #include <cstring>
 #include <fstream>
@@ -111,7 +111,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
     simcuda::Capture* capture = driver.captures.of(driver.find_stream(stream));
     if (capture == nullptr) return submit_launch(driver, launch, stream);
     require(!capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    capture->graph.add(launch);
+    capture->graph.nodes.push_back(launch);
   });
 }
 
@@ -125,8 +125,8 @@ CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph handle, const CUgraphNo
                               size_t before_count, const CUDA_KERNEL_NODE_PARAMS* given) {
   return entry(__func__, [&](Driver& driver) {
     simcuda::Graph& graph = driver.graphs.at(handle);
-    require(given != nullptr && before_count == 0);
-    graph.add(describe_launch(driver, *given));
+    require(given != nullptr && before_count == 0 && graph.nodes.empty());
+    graph.nodes.push_back(describe_launch(driver, *given));
     out(node) = simcuda::pointer_to<CUgraphNode>(simcuda::unique_id());
   });
 }
@@ -135,7 +135,7 @@ CUresult cuGraphDebugDotPrint(CUgraph handle, const char* path, unsigned flags) 
   return entry(__func__, [&](Driver& driver) {
     const simcuda::Graph& graph = driver.graphs.at(handle);
     require(path != nullptr);
-    if (graph.node || flags != 0) {
+    if (!graph.nodes.empty() || flags != 0) {
       throw simcuda::Error{CUDA_ERROR_NOT_SUPPORTED, "only an empty graph prints, with no flags"};
     }
     std::ofstream file(path);
@@ -153,16 +153,15 @@ CUresult cuGraphDestroy(CUgraph graph) {
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* instance, CUgraph graph,
                                      unsigned long long /*flags*/) {
   return unsafe_entry(__func__, [&](Driver& driver) {
-    const auto& node = driver.graphs.at(graph).node;
-    if (!node) throw simcuda::Error{CUDA_ERROR_NOT_SUPPORTED, "an empty graph is not simulated"};
-    out(instance) = driver.graph_instances.add(*node);
+    out(instance) = driver.graph_instances.add(driver.graphs.at(graph));
     driver.last_graph_id += 2;
   });
 }
 
 CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
   return entry(__func__, [&](Driver& driver) {
-    submit_launch(driver, driver.graph_instances.at(instance), stream);
+    const simcuda::Graph graph = driver.graph_instances.at(instance);
+    for (const simcuda::Launch& node : graph.nodes) submit_launch(driver, node, stream);
   });
 }
 

@@ -90,7 +90,7 @@ struct Driver {
   HandleTable<CUmodule, Module> modules = {};
   HandleTable<CUfunction, Function> functions = {};
   HandleTable<CUgraph, Graph> graphs = {};
-  HandleTable<CUgraphExec, Launch> graph_instances = {};
+  HandleTable<CUgraphExec, Graph> graph_instances = {};
   uint64_t last_graph_id = 0;  // Graphs, their instances and captures all draw on it.
   Captures captures = {};
   std::map<uint64_t, std::shared_ptr<Reservation>> reservations = {};

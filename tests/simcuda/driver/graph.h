@@ -1,8 +1,7 @@
-// A launch with its parameter copied, and a graph, which holds at most one.
+// A launch with its parameter copied, and a graph, which is a chain of them.
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <vector>
 
 #include "context.h"
@@ -20,12 +19,7 @@ struct Launch {
 struct Graph {
   std::shared_ptr<Context> context;
   uint64_t id;
-  std::optional<Launch> node = {};
-
-  void add(Launch launch) {
-    if (node) throw Error{CUDA_ERROR_NOT_SUPPORTED, "only one node is simulated"};
-    node = std::move(launch);
-  }
+  std::vector<Launch> nodes = {};
 };
 
 }  // namespace simcuda
