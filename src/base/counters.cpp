@@ -1,5 +1,7 @@
 #include "base/counters.h"
 
+#include "base/profile.h"
+
 namespace rondo {
 namespace {
 
@@ -8,10 +10,33 @@ void for_each_after_first(const Visit& visit) {
   for (unsigned i = 1; i < static_cast<unsigned>(Enum::kEnd); ++i) visit(static_cast<Enum>(i));
 }
 
-std::string row(std::string label, const Counter& calls) {
+std::string row(std::string label, const Counter& count, const char* unit = " calls") {
   constexpr size_t kLabelWidth = 22;
   label.resize(kLabelWidth, ' ');
-  return label + std::to_string(calls.value()) + " calls";
+  return label + std::to_string(count.value()) + unit;
+}
+
+void add_messages(Counters& values, int rank, std::vector<std::string>& lines) {
+  const auto add = [&](const char* label, const Counter& count) {
+    lines.push_back(row(label, count, " messages"));
+  };
+  const uint64_t messages = values.messages_kernel.value() + values.messages_staged.value() +
+                            values.messages_passed.value();
+  if (messages == 0) return;
+  lines.push_back("sends and receives of rank " + std::to_string(rank) +
+                  " on device buffers, by path");
+  add("  by kernels", values.messages_kernel);
+  if (values.messages_scratch.value() != 0) add("    through scratch", values.messages_scratch);
+  add("  through the host", values.messages_staged);
+  add("  left to the PML", values.messages_passed);
+}
+
+Fallback commonest_fallback(Counters& values) {
+  Fallback commonest = Fallback::kNone;
+  for_each_after_first<Fallback>([&](Fallback reason) {
+    if (values.of(reason).value() > values.of(commonest).value()) commonest = reason;
+  });
+  return commonest;
 }
 
 }  // namespace
@@ -46,6 +71,8 @@ std::vector<std::string> report(Counters& values, int rank) {
   if (values.calls_device_sync.value() != 0)
     lines.push_back(row("    met on the GPU", values.calls_device_sync));
   if (values.calls_network.value() != 0) lines.push_back(row("    over UCX", values.calls_network));
+  if (values.calls_enqueued.value() != 0)
+    lines.push_back(row("    on a stream", values.calls_enqueued));
   lines.push_back(row("  staged", values.calls_staged));
   for_each_after_first<Fallback>([&](Fallback reason) {
     if (values.of(reason).value() == 0) return;
@@ -54,7 +81,27 @@ std::vector<std::string> report(Counters& values, int rank) {
                     "; " + text.remedy);
   });
   lines.push_back(row("  host", values.calls_host));
+  add_messages(values, rank, lines);
   return lines;
+}
+
+std::string why_no_kernels(Counters& values, bool uses_cuda) {
+  if (values.calls_kernel.value() + values.messages_kernel.value() != 0) return {};
+  if (values.calls_staged.value() != 0) {
+    const FallbackText& text = text_of(commonest_fallback(values));
+    return std::string("every collective on device buffers was staged, most often because ") +
+           text.cause + "; remedy: " + text.remedy;
+  }
+  if (values.messages_staged.value() + values.messages_passed.value() != 0) {
+    return "no collective had a device buffer, and kernels move a message only between device "
+           "buffers on one node";
+  }
+  const std::string seen = values.calls_host.value() == 0 ? "no collective was called"
+                                                          : "every collective had host buffers";
+  if (!uses_cuda) return seen + ", and the program did not use CUDA";
+  return seen +
+         ", although the program used CUDA; turn on its own option for GPU-aware MPI, and set "
+         "pml_rondo_enable=1 if it sends device buffers point to point";
 }
 
 }  // namespace rondo

@@ -31,7 +31,14 @@ void rondo_note_host_call(struct RondoModule* module, const struct RondoArgument
 void rondo_forget_host_calls(struct RondoModule* module);
 
 // Messages of Rondo's own, which match only each other.
-enum RondoChannel { kRondoWords, kRondoRollCall, kRondoPresent, kRondoFailure, kRondoChannels };
+enum RondoChannel {
+  kRondoWords,
+  kRondoRollCall,
+  kRondoPresent,
+  kRondoFailure,
+  kRondoReport,
+  kRondoChannels
+};
 struct RondoEnvelope {
   MPI_Comm communicator;
   int peer;
@@ -48,6 +55,10 @@ int rondo_receive(struct RondoEnvelope from, void* data, size_t count, MPI_Datat
 // Empty messages. The second returns the sender of one that has arrived, or -1.
 void rondo_signal(struct RondoEnvelope to);
 int rondo_take_signal(MPI_Comm communicator, int tag);
+// A text that must never be freed, since nobody waits for the send. The second returns a copy to
+// free of one that has arrived, or null.
+void rondo_send_text(struct RondoEnvelope to, const char* text);
+char* rondo_take_text(MPI_Comm communicator, int tag);
 
 // Each rank posts a text while MPI starts. Once it has started, the others get a copy of rank 0's
 // to free, or null.
@@ -58,6 +69,13 @@ int rondo_rank_in_job(void);
 int rondo_processes_on_node(void);
 // One of Open MPI's integer parameters. False unless a component that is in use has it.
 bool rondo_read_setting(const char* name, int* value);
+// Each rank posts that while MPI starts. Asking about a rank that lacks Rondo may take seconds.
+void rondo_post_part_in_report(bool takes_part);
+bool rondo_takes_part_in_report(int rank);
+// Whether MPI_Finalize waits until all ranks have called it.
+bool rondo_finalize_waits(void);
+// Has MPI_Finalize call `function` after the program's own callbacks, while messages still travel.
+void rondo_at_finalize(MPI_Comm_delete_attr_function* function);
 
 // Whether the job is to outlive its ranks' deaths (ULFM).
 bool rondo_tolerates_faults(void);

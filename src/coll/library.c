@@ -1,6 +1,7 @@
 // Small services of Open MPI that mpi.h does not offer.
 #include "coll/module.h"
 
+#include "ompi/attribute/attribute.h"
 #include "ompi/datatype/ompi_datatype.h"
 #include "ompi/op/op.h"
 #include "ompi/runtime/params.h"
@@ -21,6 +22,22 @@ bool rondo_read_setting(const char* name, int* value) {
   }
   *value = *storage;
   return true;
+}
+
+bool rondo_finalize_waits(void) { return !ompi_async_mpi_finalize && !rondo_tolerates_faults(); }
+
+// MPI_Finalize deletes the attributes of MPI_COMM_SELF first of all, the oldest last. The public
+// functions for them refuse to work inside MPI_Init.
+void rondo_at_finalize(MPI_Comm_delete_attr_function* function) {
+  // The first has another type in each release.
+  const ompi_attribute_fn_ptr_union_t copy = {.attr_communicator_copy_fn =
+                                                  (void*)MPI_COMM_NULL_COPY_FN};
+  const ompi_attribute_fn_ptr_union_t delete = {.attr_communicator_delete_fn = function};
+  MPI_Comm self = MPI_COMM_SELF;
+  int key = MPI_KEYVAL_INVALID;
+  if (ompi_attr_create_keyval(COMM_ATTR, copy, delete, &key, NULL, 0, NULL) != OMPI_SUCCESS) return;
+  ompi_attr_set_c(COMM_ATTR, self, &self->c_keyhash, key, NULL, false);
+  ompi_attr_free_keyval(COMM_ATTR, &key, false);
 }
 
 #if defined(OPAL_ENABLE_FT_MPI) && OPAL_ENABLE_FT_MPI

@@ -3,8 +3,8 @@
 
 #include "base/counters.h"
 #include "base/log.h"
-#include "base/profile.h"
 #include "coll/communicator.h"
+#include "coll/job_report.h"
 #include "engine/diag/trace.h"
 #include "engine/progress.h"
 #include "mpi/types.h"
@@ -50,12 +50,6 @@ std::optional<int> read_setting(const char* name) {
   return rondo_read_setting(name, &value) ? std::optional(value) : std::nullopt;
 }
 
-void print_report() {
-  std::vector<std::string> lines = report(rondo::counters, rondo_rank_in_job());
-  for (std::string& line : rondo::profile.report()) lines.push_back(std::move(line));
-  rondo::say_together(lines);
-}
-
 }  // namespace
 
 int rondo_register(void) {
@@ -78,6 +72,7 @@ unsigned long long rondo_read_counter(const void* counter) {
 void rondo_announce(void) {
   load_tuning_file();
   rondo_post_for_job(shared_settings(parameters).c_str());
+  rondo::coll::announce_report();
 }
 
 int rondo_open(void) {
@@ -89,6 +84,7 @@ int rondo_open(void) {
   rondo::engine::library = {rondo_drive_progress, rondo_enlist_progress,
                             [] { PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE); }, read_setting};
   rondo::cuda::Exports::processes_on_node = rondo_processes_on_node();
+  rondo::coll::open_report();
   rondo::engine::Trace::set_up();
   return parameters.priority;
 }
@@ -101,7 +97,7 @@ void rondo_exit_if_refused(void) {
 }
 
 void rondo_close(void) {
-  if (parameters.report && (parameters.report_all || rondo_rank_in_job() == 0)) print_report();
+  rondo::coll::close_report();
   {
     const rondo::engine::Locked locked;
     rondo::mpi::forget_flattened_types();
@@ -113,6 +109,7 @@ RondoCommunicator* rondo_communicator_create(RondoModule* module,
                                              const RondoCommunicatorInfo* info) {
   std::atomic<size_t>& largest = rondo::engine::largest_communicator;
   largest = std::max(largest.load(), static_cast<size_t>(info->size));
+  if (info->handle == MPI_COMM_WORLD) rondo::coll::note_world(module, info->size);
   auto* const communicator = new (std::nothrow) RondoCommunicator(module, *info);
   // A rank cannot leave a call while peers' kernels may write to its buffers, and a dead peer never
   // says that they have ended. Staged calls end with Open MPI's own errors.

@@ -153,10 +153,15 @@ void Operation::load_kernels() {
   try {
     cuda::KernelModule& kernels = state_.residency.context()->resources().kernels;
     if (kernels.loaded()) return;
+    state_.trace.count_as_set_up();
+    state_.trace.enter(Phase::kAwaitStream);
     if (state_.call.blocking()) wait_until([&] { return state_.stream_is_ready(); });
-    if (kernels.try_to_load()) return;
-    const Clock::time_point deadline = kernels.next_deadline();
-    wait_until([&] { return Clock::now() >= deadline || kernels.try_to_load(); });
+    state_.trace.enter(Phase::kSetUp);
+    if (!kernels.try_to_load()) {
+      const Clock::time_point deadline = kernels.next_deadline();
+      wait_until([&] { return Clock::now() >= deadline || kernels.try_to_load(); });
+    }
+    state_.trace.enter(Phase::kAwaitRanks);
   } catch (const NeedsFallback&) {
     // Whatever needs the context's resources meets this again, and tells the peers.
   }

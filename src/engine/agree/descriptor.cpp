@@ -25,7 +25,8 @@ bool has_sound_values(const Header& header) {
          is_bool(header.remembers_device) && is_bool(header.under_mps) &&
          is_bool(header.time_sliced) && is_bool(header.in_place) &&
          is_bool(header.inputs_in_scratch) && is_bool(header.outputs_in_scratch) &&
-         is_bool(header.scratch_is_for_peers) && is_bool(header.has_host_buffers);
+         is_bool(header.scratch_is_for_peers) && is_bool(header.has_host_buffers) &&
+         header.scratch_reason < ScratchReason::kEnd;
 }
 
 bool has_sound_axes(const Layout& layout) {

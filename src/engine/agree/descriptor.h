@@ -2,6 +2,7 @@
 // Plans are made and bound from these descriptors alone, even for a rank's own buffers.
 #pragma once
 
+#include "base/profile.h"
 #include "cuda/kernels/script.h"
 #include "cuda/mappings.h"
 #include "engine/memory/residency.h"
@@ -69,9 +70,10 @@ struct Header {
   bool outputs_in_scratch = false;
   // Scratch only stands in for memory that peers cannot map, so the only launcher can do without.
   bool scratch_is_for_peers = false;
-  bool has_host_buffers = false;  // which only its own kernels reach
+  bool has_host_buffers = false;                        // which only its own kernels reach
+  ScratchReason scratch_reason = ScratchReason::kNone;  // for the report
   // So that no byte of a descriptor is left to chance, which would defeat the cache.
-  std::array<uint8_t, 6> unused{};
+  std::array<uint8_t, 5> unused{};
 
   size_t blocks() const { return size_t{inputs} + outputs; }
   size_t scratch_blocks() const {

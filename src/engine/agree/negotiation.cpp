@@ -1,6 +1,20 @@
 #include "engine/agree/negotiation.h"
 
+#include "base/counters.h"
+
 namespace rondo::engine {
+namespace {
+
+// That of the first rank which needs scratch, so that all ranks report the same.
+ScratchReason scratch_reason_in(const Survey& survey) {
+  for (int rank = 0; rank < survey.shape.size(); ++rank) {
+    if (survey.shape.ranks[static_cast<size_t>(rank)].uses_scratch())
+      return survey.descriptor(rank).header().scratch_reason;
+  }
+  return ScratchReason::k_algorithm;
+}
+
+}  // namespace
 
 Negotiation::Negotiation(CallState& state, Admission& admission, const Backends& backends)
     : state_(state), admission_(admission), backends_(backends) {
@@ -36,6 +50,7 @@ bool Negotiation::await_first_vote() {
   const std::optional<Status> status = vote_->advance();
   if (!status) return false;
   if (!status->has(Status::kDeviceLately)) return resolve(*status);
+  state_.trace.enter(Phase::kSetUp);
   bootstrap_.emplace(state_.communicator);
   return go_to(&Negotiation::await_team, true);
 }
@@ -52,6 +67,7 @@ bool Negotiation::join(std::shared_ptr<Team> team) {
   admission_.admit_next();
   terms_.remembers_device = admission_.remembers_device();
   offer_ = backends_.offer(state_, terms_);
+  state_.trace.enter(Phase::kAwaitRanks);
   return go_to(&Negotiation::post);
 }
 
@@ -85,6 +101,7 @@ bool Negotiation::await_descriptors() {
   if (cuda::Context* const context = state_.residency.context())
     context->note_other_ranks(survey_->others_here, survey_->others_elsewhere);
   if (survey_->gpus.all_probed) return propose(survey_->status);
+  state_.trace.enter(Phase::kSetUp);
   state_.slot->start_next_round();
   probe_ = std::make_unique<LinkProbe>(*state_.slot, survey_->gpus, state_.residency.context());
   return go_to(&Negotiation::await_probe);
@@ -164,6 +181,7 @@ const Backend* Negotiation::first_backend() {
 // Trouble goes into the status, since the other ranks must hear of it.
 void Negotiation::secure(const Backend& backend, Status& status) {
   status.add_backend(backend_);
+  const uint64_t plans = counters.plans.value();
   try {
     if (state_.error == ErrorKind::kNone) proposal_ = backend.propose(situation());
     if (proposal_.set_up) status.add(Status::kNeedsSetUp);
@@ -189,6 +207,8 @@ void Negotiation::secure(const Backend& backend, Status& status) {
   } catch (const std::exception& error) {
     state_.note(error);
   }
+  // A new plan comes with its mappings, and the ranks that launch nothing wait for those.
+  if (counters.plans.value() != plans) state_.trace.count_as_set_up();
   status.add(state_.error);
 }
 
@@ -237,6 +257,8 @@ bool Negotiation::resolve(const Status& status) {
       fallback_ = ipc_failed ? Fallback::k_ipc : Fallback::k_busy;
     return go_round();
   }
+  if (status.has(Status::kNeedsFiles) || status.has(Status::kNeedsSetUp))
+    state_.trace.enter(Phase::kSetUp);
   if (status.has(Status::kNeedsFiles)) {
     state_.slot->start_next_round();
     files_ = std::make_unique<FileExchange>(*state_.slot, survey_, state_.residency.context());
@@ -245,6 +267,7 @@ bool Negotiation::resolve(const Status& status) {
   if (status.has(Status::kNeedsSetUp)) return go_to(&Negotiation::await_set_up, true);
 
   if (!proposal_.executor) state_.note(Error(ErrorKind::kLibrary, "it has no plan on this rank"));
+  if (proposal_.path.through_scratch) proposal_.path.scratch_reason = scratch_reason_in(*survey_);
   decision_ = {proposal_.path, std::move(proposal_.executor), false, state_.slot->shared_team()};
   if (!proposal_.path.through_scratch) offer_.holdings.scratch.release();
   if (!proposal_.path.device_sync) offer_.holdings.flags.release();

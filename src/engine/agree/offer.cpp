@@ -16,10 +16,14 @@ bool repays_mapping(const cuda::Allocation& allocation, uint64_t bytes) {
 
 // Small allocations share a page. A mapping of one that has been freed keeps the whole importing
 // process from opening its successor, and UCX ends the job when that happens to it.
-bool may_export(const cuda::Allocation& allocation) {
-  if (!parameters.zero_copy || allocation.sharing == cuda::Sharing::kNone) return false;
-  return allocation.sharing != cuda::Sharing::kLegacyIpc || allocation.size >= cuda::kGpuPage ||
-         parameters.map_small;
+ScratchReason why_not_exported(const cuda::Allocation& allocation) {
+  if (!parameters.zero_copy) return ScratchReason::k_zero_copy_off;
+  if (allocation.managed) return ScratchReason::k_managed;
+  if (allocation.sharing == cuda::Sharing::kNone) return ScratchReason::k_allocator;
+  const bool is_small =
+      allocation.sharing == cuda::Sharing::kLegacyIpc && allocation.size < cuda::kGpuPage;
+  return is_small && !parameters.map_small ? ScratchReason::k_small_allocation
+                                           : ScratchReason::kNone;
 }
 
 // The run of chunks under all the blocks that lie in a range of virtual memory.
@@ -56,6 +60,8 @@ class BufferDescription {
     locations_.reserve(header.blocks());
     regions_.reserve(kSides);
     const bool has_peers = team.size() > 1;
+    if (terms.only_scratch)
+      refuse(terms.with_host ? ScratchReason::k_host_buffer : ScratchReason::k_mapping_failed);
     const bool inputs_mapped = add_blocks(call_.inputs, has_peers && !terms.only_scratch);
     const bool outputs_mapped = add_blocks(call_.outputs, has_peers && !terms.only_scratch);
 
@@ -63,6 +69,7 @@ class BufferDescription {
     const bool swaps_blocks = call_.in_place && call_.traits().send == Blocks::kPerPeer;
     const bool shifts_result = call_.in_place && call_.traits().pattern == Pattern::kReduceScatter;
     header.scratch_is_for_peers = !swaps_blocks && !shifts_result;
+    if (!header.scratch_is_for_peers) header.scratch_reason = ScratchReason::k_in_place;
     header.inputs_in_scratch = swaps_blocks || (has_peers && !inputs_mapped);
     header.outputs_in_scratch = shifts_result || (has_peers && !outputs_mapped);
     const bool needs_scratch = team.is_whole() && header.scratch_blocks() != 0;
@@ -90,6 +97,13 @@ class BufferDescription {
   }
 
  private:
+  // Notes the first reason why peers cannot have a buffer. Returns false, for the caller to pass
+  // on.
+  bool refuse(ScratchReason reason) {
+    if (header_.scratch_reason == ScratchReason::kNone) header_.scratch_reason = reason;
+    return false;
+  }
+
   // Returns whether peers can map all the blocks.
   bool add_blocks(const std::vector<Block>& blocks, bool mapped) {
     const cuda::Allocation* last = nullptr;
@@ -114,7 +128,8 @@ class BufferDescription {
         if (!chunks.contains(ends_of(block).first)) chunks = chunks_under(blocks, *last);
         last = &chunks;
       }
-      mapped = last != nullptr && export_block(block, *last, location);
+      mapped = last != nullptr ? export_block(block, *last, location)
+                               : refuse(ScratchReason::k_allocator);
       last_side = block.side;
       last_region = location.region;
     }
@@ -132,12 +147,13 @@ class BufferDescription {
   }
 
   bool export_block(const Block& block, const cuda::Allocation& allocation, Location& location) {
-    if (!may_export(allocation)) return false;
+    if (const ScratchReason reason = why_not_exported(allocation); reason != ScratchReason::kNone)
+      return refuse(reason);
     // Passing file descriptors is slow, and much stream-ordered memory lasts for only one call.
     const bool needs_files = allocation.sharing != cuda::Sharing::kLegacyIpc;
     if (needs_files && !call_.persistent() &&
         !context_.exports().has_met_before(allocation, serial_))
-      return false;
+      return refuse(ScratchReason::k_first_use);
     // A persistent request holds its mappings for life, and its buffers cannot be freed meanwhile.
     // But importers must hear when a pool's allocation is freed, which only a grant tells them.
     const bool is_for_request = call_.persistent() && allocation.sharing != cuda::Sharing::kPool;
@@ -147,7 +163,7 @@ class BufferDescription {
     if (line == cuda::Region::kForNow &&
         (needs_files || !call_.blocking() ||
          !repays_mapping(allocation, call_.image_bytes[block.side]))) {
-      return false;
+      return refuse(ScratchReason::k_mapping_limit);
     }
     const bool has_pieces =
         location.layout != Location::kNone && layouts_[location.layout].layout.pieces != 0;
@@ -164,7 +180,8 @@ class BufferDescription {
     while (index < regions_.size() && regions_[index].id != allocation.id) ++index;
     if (index == regions_.size()) {
       cuda::Region region{};
-      if (!context_.exports().describe(allocation, line, region)) return false;
+      if (!context_.exports().describe(allocation, line, region))
+        return refuse(ScratchReason::k_mapping_failed);
       regions_.push_back(region);
     }
     place.region = static_cast<uint32_t>(index);
@@ -262,6 +279,7 @@ class BufferDescription {
 
 Offer offer_through_host(const CallState& state, Call call, const OfferTerms& terms,
                          Header header) {
+  header.scratch_reason = ScratchReason::k_host_buffer;
   auto buffers =
       std::make_unique<HostBuffers>(std::move(call), state.residency, *state.residency.context());
   Offer offer = BufferDescription(state, buffers->call(), terms, header).offer();

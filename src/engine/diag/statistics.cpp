@@ -14,7 +14,7 @@ void count_kernel_call(CallState& state, const Path& path) {
   if (!verbose(2) && !state.trace.active()) return;
   const std::string name =
       name_of(path.algorithm) + std::string(path.through_scratch ? ", through scratch" : "");
-  state.trace.took(name);
+  state.trace.took(name, path.scratch_reason);
   if (verbose(2)) say(std::string(state.call.traits().name) + " ran on kernels: " + name);
 }
 

@@ -7,11 +7,11 @@
 
 namespace rondo::engine {
 
-enum class Phase : uint8_t { kAwaitStream, kAwaitRanks, kPlan, kTransfer, kThroughHost };
+enum class Phase : uint8_t { kAwaitStream, kAwaitRanks, kPlan, kTransfer, kThroughHost, kSetUp };
 
 class Trace {
  public:
-  // Due once, before any call.
+  // Due once, before any call and after the profile has been started.
   static void set_up();
 
   Trace() = default;
@@ -26,13 +26,18 @@ class Trace {
   void enter(Phase phase) {
     if (active() && phase != phase_) change(phase);
   }
+  // The phase under way has turned out to do what a repeat of the call will not need.
+  void count_as_set_up() { is_set_up_ = true; }
   void end() {
     if (active()) close();
   }
 
   bool active() const { return call_ != nullptr; }
   // Only a call that took some path is in the report.
-  void took(std::string path) { path_ = std::move(path); }
+  void took(std::string path, ScratchReason scratch = ScratchReason::kNone) {
+    path_ = std::move(path);
+    scratch_ = scratch;
+  }
 
  private:
   void open(const Call& call, Phase phase);
@@ -45,11 +50,16 @@ class Trace {
 
   const Call* call_ = nullptr;
   Phase phase_ = Phase::kPlan;
+  bool is_set_up_ = false;
+  ScratchReason scratch_ = ScratchReason::kNone;
   Clock::time_point since_;
   Times times_;
   std::string path_;
   uint64_t call_range_ = 0;
   uint64_t phase_range_ = 0;
 };
+
+// For a row of the profile.
+CallKind kind_of(const Call& call, std::string path);
 
 }  // namespace rondo::engine

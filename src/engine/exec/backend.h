@@ -12,7 +12,8 @@ struct Path {
   Algorithm algorithm = Algorithm::kAuto;  // none, if the call goes to Open MPI
   Fallback fallback = Fallback::kNone;     // why it does, if a rank has device buffers
   bool through_scratch = false;
-  bool device_sync = false;  // the ranks' kernels meet on the GPU
+  bool device_sync = false;                             // the ranks' kernels meet on the GPU
+  ScratchReason scratch_reason = ScratchReason::kNone;  // negotiation fills it in
 };
 
 // The third part of a call. None of these waits for another rank.
