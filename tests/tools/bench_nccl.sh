@@ -22,6 +22,9 @@ expect "types and operators" "$(column wrong | wc -w):$(distinct wrong)" 32:0
 run_bench "${job[@]}" --env NCCL_DOUBLE_VERSION=22705 -- --nccl -c alltoall -s 60000 --type half
 expect "sends and receives" "$(column nccl_version type wrong)" 2.27.5:half:0
 
+run_bench "${job[@]}" -- --nccl --forms queued --type bfloat16 --op max --sizes 4K -n 1 -w 0
+expect "queued" "$(column form calls type wrong)" queued:20:bfloat16:0
+
 if run_bench "${job[@]}" --env NCCL_DOUBLE_FAULT=wrong -- --nccl --sizes 64; then
   fail "a wrong result passed"
 fi

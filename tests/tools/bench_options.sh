@@ -31,6 +31,9 @@ refuses "--halo cannot be combined with --collectives" "$bench" --halo 6 -c bcas
 refuses "--face cannot be combined with --sizes" "$bench" --face -s 8
 refuses "--beside-kernel needs a GPU" "$bench" --beside-kernel --buffers host
 refuses "--move-buffers cannot be combined with --rotate" "$bench" --move-buffers --rotate 2
+refuses "queued and graph need --buffers device" "$bench" --forms queued --buffers staged
+refuses "queued and graph cannot be combined with --halo" "$bench" --forms graph --halo 2
+refuses "--own-operator is for half and bfloat16, not float" "$bench" --own-operator --type float
 
 job=("$top/tests/run-mpi" -n 3 --without-rondo "$bench" --buffers host)
 refuses "unknown option --fast" "${job[@]}" --fast

@@ -32,12 +32,15 @@ refuses "--pool-size: the buffers need 4195328 bytes" "$top/tests/run-mpi" -n 2 
 run_bench -n 3 --gpus 1 -- --sizes 64K --offsets 1,2 --type double_int --op minloc
 expect "double_int" "$(column offsets count path wrong)" "1 2:4096:kernel:0"
 
-if [[ $("${OMPI_INFO:?}" --parsable) == *shortfloat* ]]; then
-  run_bench -n 3 --gpus 1 -- --sizes 64K --offsets 1,2,3 --type half
-  expect "half" "$(column count path wrong)" "32768:kernel:0"
-else
-  refuses "this Open MPI has no half" "$top/tests/run-mpi" -n 2 "$bench" --type half
-fi
+run_bench -n 3 --gpus 1 -- --sizes 64K --offsets 1,2,3 --type half,bfloat16 --op sum,prod,min,max
+expect "16-bit floats" "$(column wrong | wc -w) $(distinct count):$(distinct path):$(distinct wrong)" \
+  "8 32768:kernel:0"
+
+own=(--own-operator --type "half,bfloat16" --op "sum,prod,min,max" --sizes 4K)
+run_bench -n 2 --gpus 1 -- "${own[@]}"
+expect "the program's operators" "$(distinct own_operator):$(distinct path):$(distinct wrong)" 1:staged:0
+run_bench -n 2 --gpus 1 --mca coll_rondo_recognize_operators 1 -- "${own[@]}"
+expect "recognised operators" "$(distinct path):$(distinct wrong)" kernel:0
 
 run_bench -n 2 --gpus 1 --mca coll_rondo_report 1 -- --sizes 4K --rotate 3 --after-kernel \
   --forms blocking,persistent 2>"$work/report"

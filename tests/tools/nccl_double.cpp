@@ -82,7 +82,7 @@ void require(CUresult result) {
 }
 
 size_t size_of(int type) {
-  return std::array<size_t, 9>{1, 1, 4, 4, 8, 8, 2, 4, 8}.at(static_cast<size_t>(type));
+  return std::array<size_t, 10>{1, 1, 4, 4, 8, 8, 2, 4, 8, 2}.at(static_cast<size_t>(type));
 }
 
 template <class T>
@@ -108,10 +108,12 @@ void combine_as(char* into, const char* from, size_t bytes, int op) {
   }
 }
 
-// Half has no arithmetic here: its bits count as integers, whose order is that of positive halves.
+// Half and bfloat16 have no arithmetic here: their bits count as integers, whose order is that of
+// the positive values.
 constexpr std::array kCombine = {combine_as<int8_t>,   combine_as<uint8_t>, combine_as<int32_t>,
                                  combine_as<uint32_t>, combine_as<int64_t>, combine_as<uint64_t>,
-                                 combine_as<uint16_t>, combine_as<float>,   combine_as<double>};
+                                 combine_as<uint16_t>, combine_as<float>,   combine_as<double>,
+                                 combine_as<uint16_t>};
 
 void post(Comm& comm, int peer, const char* data, size_t bytes) {
   const std::string name = comm.name + '.' + std::to_string(comm.rank) + '.' +

@@ -18,7 +18,7 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
-  // In the blocking form this is the whole call.
+  // In the blocking form this is the whole call. In the forms on a stream it queues the call.
   virtual void start() = 0;
   virtual void test() {}
   virtual void finish() {}

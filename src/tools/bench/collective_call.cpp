@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "tools/bench/call.h"
+#include "tools/bench/handles.h"
 
 namespace rondo::bench {
 namespace {
@@ -17,8 +18,8 @@ class CollectiveCall : public Call {
     arguments_.is_root = point.shape.rank == point.shape.root;
     arguments_.count = static_cast<int>(point.shape.block);
     arguments_.root = point.shape.root;
-    arguments_.type = options.type->handle;
-    arguments_.op = options.op->handle;
+    arguments_.type = datatype_handle(options);
+    arguments_.op = operator_handle(options);
     arguments_.comm = comm;
     if (collective_.is(kSubarrays)) {
       describe_subarrays(point.shape);

@@ -1,11 +1,13 @@
 #include "tools/bench/collectives.h"
 
+#include <rondo.h>
+
 // Persistent collectives were an extension before MPI 4, which Open MPI 5 has without claiming it.
 #if OMPI_MAJOR_VERSION < 5
 #include <mpi-ext.h>
-#define FORMS(Name, Iname) MPI_##Name, MPI_##Iname, MPIX_##Name##_init
+#define FORMS(Name, Iname) MPI_##Name, MPI_##Iname, MPIX_##Name##_init, MPIX_##Name##_enqueue
 #else
-#define FORMS(Name, Iname) MPI_##Name, MPI_##Iname, MPI_##Name##_init
+#define FORMS(Name, Iname) MPI_##Name, MPI_##Iname, MPI_##Name##_init, MPIX_##Name##_enqueue
 #endif
 
 namespace rondo::bench {

@@ -12,7 +12,10 @@
 
 namespace rondo::bench {
 
-enum class Form { kBlocking, kNonblocking, kPersistent };
+enum class Form { kBlocking, kNonblocking, kPersistent, kQueued, kGraph };
+
+// Whether calls go on a CUDA stream in batches, with one wait for each batch.
+inline bool is_on_stream(Form form) { return form == Form::kQueued || form == Form::kGraph; }
 
 // Every argument that any collective takes. Blocks are equal and lie back to back.
 struct Arguments {
@@ -37,17 +40,20 @@ struct Arguments {
   void* receive_or_in_place_at_root() const { return is_root && in_place ? MPI_IN_PLACE : receive; }
 };
 
-// Chooses among the three functions of a collective, which share their leading parameters.
+// Chooses among the four functions of a collective, which share their leading parameters.
 struct Caller {
   Form form;
   MPI_Request* request;
 
-  template <class Blocking, class Nonblocking, class Init, class... Args>
-  void operator()(Blocking blocking, Nonblocking nonblocking, Init init, Args... args) const {
+  template <class Blocking, class Nonblocking, class Init, class Enqueue, class... Args>
+  void operator()(Blocking blocking, Nonblocking nonblocking, Init init, Enqueue enqueue,
+                  Args... args) const {
     switch (form) {
       case Form::kBlocking: blocking(args...); break;
       case Form::kNonblocking: nonblocking(args..., request); break;
       case Form::kPersistent: init(args..., MPI_INFO_NULL, request); break;
+      case Form::kQueued:
+      case Form::kGraph: enqueue(args...); break;
     }
   }
 };

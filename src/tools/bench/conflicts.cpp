@@ -30,7 +30,7 @@ void check_exclusions(const Given& given) {
       {"beside-kernel", {"overlap", "overlap-kernel", "after-kernel", "paired"}},
       {"move-buffers", {"overlap", "overlap-kernel", "after-kernel", "paired", "rotate"}},
       {"host-ranks", {"paired", "nccl"}},
-      {"nccl", {"paired", "overlap", "transpose"}},
+      {"nccl", {"paired", "overlap", "transpose", "own-operator"}},
   };
   for (const auto& [flag, others] : exclusions) {
     for (const char* other : others) {
@@ -62,10 +62,21 @@ void check_residency(const Options& options, const Given& given) {
   if (!on_host && options.gpu_in_use) throw UsageError("--gpu-in-use needs --buffers host");
 }
 
-void check_forms(const Options& options) {
-  if (options.nccl && options.forms != std::vector{Form::kBlocking}) {
-    throw UsageError("--nccl has only the blocking form");
+void check_stream_forms(const Options& options, const Given& given) {
+  const std::string forms = "--forms queued and graph";
+  if (options.residency != Residency::kDevice) throw UsageError(forms + " need --buffers device");
+  for (const char* flag : {"halo", "ping-pong", "face", "overlap", "overlap-kernel", "after-kernel",
+                           "paired", "move-buffers", "host-ranks"}) {
+    if (given.count(flag) != 0) throw UsageError(forms + " cannot be combined with --" + flag);
   }
+}
+
+void check_forms(const Options& options, const Given& given) {
+  if (options.nccl &&
+      (options.has_form(Form::kNonblocking) || options.has_form(Form::kPersistent))) {
+    throw UsageError("--nccl has only the blocking form, and queued and graph");
+  }
+  if (options.uses_stream()) check_stream_forms(options, given);
   const bool blocks = options.has_form(Form::kBlocking);
   if (blocks && options.measures_overlap()) {
     const std::string flag = options.overlap_kernel ? "--overlap-kernel" : "--overlap";
@@ -81,7 +92,7 @@ void check_forms(const Options& options) {
 void check_conflicts(const Options& options, const Given& given) {
   check_exclusions(given);
   check_residency(options, given);
-  check_forms(options);
+  check_forms(options, given);
   if (options.sizes.empty()) throw UsageError("--min-bytes is larger than --max-bytes");
 }
 

@@ -3,9 +3,10 @@
 #include <mpi-ext.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <limits>
+
+#include "tools/bench/short_floats.h"
 
 namespace rondo::bench {
 namespace {
@@ -41,28 +42,23 @@ Type two_part_type(std::string_view name, MPI_Datatype handle, Family family) {
   return {name, handle, size, family, largest_exact<First>(), store_both<First, Second>};
 }
 
-constexpr int kHalfDigits = 11;
-
-// Only for what the benchmark uses: zero, and positive integers that are held exactly.
-void store_half(Value value, std::byte* element) {
-  constexpr int kBias = 15;
-  constexpr int kFractionBits = kHalfDigits - 1;
-  int64_t bits = 0;
-  if (value.first != 0) {
-    const int exponent = std::ilogb(value.first);
-    const int64_t fraction = (value.first << (kFractionBits - exponent)) % (1 << kFractionBits);
-    bits = (exponent + kBias) << kFractionBits | fraction;
-  }
-  store_scalar<uint16_t>({bits}, element);
+template <class Format>
+void store_short_float(Value value, std::byte* element) {
+  store_scalar<uint16_t>({Format::narrow(static_cast<float>(value.first))}, element);
 }
 
-Type half_type() {
+template <class Format>
+Type short_float_type(std::string_view name, MPI_Datatype handle) {
+  return {
+      name, handle, sizeof(uint16_t), kReal, (1 << Format::kDigits) - 1, store_short_float<Format>};
+}
+
+MPI_Datatype open_mpi_half() {
 #ifdef MPIX_SHORT_FLOAT
-  MPI_Datatype handle = MPIX_SHORT_FLOAT;
+  return MPIX_SHORT_FLOAT;
 #else
-  MPI_Datatype handle = MPI_DATATYPE_NULL;
+  return MPI_DATATYPE_NULL;
 #endif
-  return {"half", handle, sizeof(uint16_t), kReal, (1 << kHalfDigits) - 1, store_half};
 }
 
 Value sum(Value a, Value b) { return {a.first + b.first, a.second + b.second}; }
@@ -104,7 +100,8 @@ const std::vector<Type>& types() {
       scalar_type<uint32_t>("uint32", MPI_UINT32_T),
       scalar_type<int64_t>("int64", MPI_INT64_T),
       scalar_type<uint64_t>("uint64", MPI_UINT64_T),
-      half_type(),
+      short_float_type<Half>("half", open_mpi_half()),
+      short_float_type<Bfloat16>("bfloat16", MPI_DATATYPE_NULL),
       scalar_type<float>("float", MPI_FLOAT),
       scalar_type<double>("double", MPI_DOUBLE),
       two_part_type<float, float>("float_complex", MPI_C_FLOAT_COMPLEX, kComplex),

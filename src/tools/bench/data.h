@@ -32,11 +32,13 @@ enum Family : unsigned { kInteger = 1, kReal = 2, kComplex = 4, kPair = 8 };
 
 struct Type {
   std::string_view name;
-  MPI_Datatype handle;  // Null if this Open MPI lacks the type.
+  MPI_Datatype handle;  // Null if this Open MPI lacks the type, and librondo supplies it.
   size_t size;          // With any padding.
   Family family;
   int64_t largest;  // Every integer up to this one is held exactly.
   void (*store)(Value value, std::byte* element);
+
+  bool is_short_float() const { return family == kReal && size == 2; }
 };
 
 // What keeps an operator's result in range and dependent on every rank.

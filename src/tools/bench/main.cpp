@@ -87,6 +87,15 @@ uint64_t run_reductions(Options options, const World& world, const Gpu* gpu) {
   Bench bench = {options, world, gpu, {}, nullptr, counters};
   std::optional<nccl::Communicator> nccl;
   if (options.nccl) bench.nccl = &nccl.emplace(world.control(), *gpu);
+  std::optional<StreamComms> stream_comms;
+  if (options.uses_stream() && !options.nccl) {
+    bench.stream_comms = &stream_comms.emplace(world, gpu->stream());
+    if (options.has_form(Form::kGraph) && !stream_comms->can_capture()) {
+      throw UsageError(
+          "--forms graph needs Rondo, one node, and MPS if ranks share a GPU; "
+          "this job's calls cannot be captured");
+    }
+  }
   std::optional<ComputeKernel> kernel;
   if (options.overlap_kernel) bench.kernel = &kernel.emplace(*gpu);
   std::optional<HeldKernel> held_kernel;

@@ -43,7 +43,9 @@ Pattern Bench::pattern_of(const Point& point, uint64_t seed) const {
 }
 
 Venue Bench::venue_of(const Point& point) const {
-  return {point.collective->is(kOnGrid) ? world.grid() : world.measured(), nccl};
+  MPI_Comm comm = point.collective->is(kOnGrid) ? world.grid() : world.measured();
+  if (is_on_stream(point.form) && nccl == nullptr) comm = stream_comms->copy_of(comm);
+  return {comm, gpu, nccl};
 }
 
 void Bench::watch(Measurement& result, const std::function<void()>& calls) const {
@@ -109,6 +111,11 @@ Measurement Bench::measure_repeated(const Point& point, uint64_t seed,
   result.seconds = timing.seconds;
   result.calls = timing.calls;
   result.activity = counters.summarise(timing.counts, world.control());
+  if (point.form == Form::kGraph) {
+    // Calls are counted when they are captured, and their replays are not.
+    result.activity = counters.summarise(first.counts, world.control());
+    result.activity.bytes_moved = 0;
+  }
   if (options.paired && !point.collective->is(kLocal)) {
     twin_buffers->prepare(layout, pattern);
     Operation twin(point, options, *twin_buffers, {world.twin_of(venue_of(point).comm)});
@@ -136,6 +143,9 @@ Measurement Bench::measure_repeated(const Point& point, uint64_t seed,
     const double exposed = sampler.measure(call, timed).seconds - computing;
     result.overlap = std::clamp(1 - exposed / timing.seconds, 0.0, 1.0);
   }
+
+  // In place, each call of a batch would take the result of the one before as its input.
+  if (is_on_stream(point.form) && point.shape.in_place) call = [&] { next().run_batch(1); };
 
   // A call of its own, so that an earlier call's result cannot pass for it. It comes last, so that
   // it takes the path that was timed.

@@ -42,9 +42,10 @@ struct Bench {
   Span<const Buffers> buffer_sets;  // unless Options::move_buffers
   const Buffers* twin_buffers;      // for the calls without Rondo, if Options::paired
   const Counters& counters;
-  const nccl::Communicator* nccl = nullptr;  // if Options::nccl
-  ComputeKernel* kernel = nullptr;           // if Options::overlap_kernel
-  const HeldKernel* held_kernel = nullptr;   // if Options::beside_kernel
+  const nccl::Communicator* nccl = nullptr;   // if Options::nccl
+  ComputeKernel* kernel = nullptr;            // if Options::overlap_kernel
+  const HeldKernel* held_kernel = nullptr;    // if Options::beside_kernel
+  const StreamComms* stream_comms = nullptr;  // if MPI is called on a stream
 
   // Collective. Points with different seeds have different data.
   Measurement measure(const Point& point, uint64_t seed) const;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tools/bench/call.h"
+#include "tools/bench/handles.h"
 
 namespace rondo::bench {
 namespace {
@@ -29,7 +30,7 @@ class MessageCall : public Call {
         Message message = {side,
                            buffers.for_mpi(side) + shift.offset * options.type->size,
                            static_cast<int>(point.shape.block),
-                           options.type->handle,
+                           datatype_handle(options),
                            side == Side::kSend ? shift.to : shift.from,
                            tag};
         if (shift.face) describe_face(message, *shift.face, static_cast<int>(point.shape.edge));

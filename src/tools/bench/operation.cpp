@@ -17,7 +17,11 @@ double compute_for(double seconds) {
 
 Operation::Operation(const Point& point, const Options& options, const Buffers& buffers,
                      Venue venue)
-    : buffers_(buffers), layout_(point.collective->layout(point.shape)) {
+    : form_(point.form),
+      calls_per_run_(point.calls_per_run()),
+      gpu_(venue.gpu),
+      buffers_(buffers),
+      layout_(point.collective->layout(point.shape)) {
   if (venue.nccl != nullptr) {
     call_ = venue.nccl->bind(point, options, buffers, layout_);
   } else if (point.collective->is(kPointToPoint)) {
@@ -38,8 +42,21 @@ void Operation::finish() {
 }
 
 void Operation::run() {
+  if (is_on_stream(form_)) return run_batch(calls_per_run_);
   start();
   finish();
+}
+
+void Operation::run_batch(size_t calls) {
+  const auto queue = [&] {
+    for (size_t done = 0; done < calls; ++done) call_->start();
+  };
+  if (form_ == Form::kGraph) {
+    graphs_.try_emplace(calls, gpu_->stream(), queue).first->second.launch();
+  } else {
+    queue();
+  }
+  gpu_->wait();
 }
 
 void Operation::run_while_computing(double seconds, int tests) {

@@ -15,9 +15,11 @@ namespace {
 
 using namespace tools;
 
-constexpr std::array<Named<Form>, 3> kForms = {{{"blocking", Form::kBlocking},
+constexpr std::array<Named<Form>, 5> kForms = {{{"blocking", Form::kBlocking},
                                                 {"nonblocking", Form::kNonblocking},
-                                                {"persistent", Form::kPersistent}}};
+                                                {"persistent", Form::kPersistent},
+                                                {"queued", Form::kQueued},
+                                                {"graph", Form::kGraph}}};
 constexpr std::array<Named<Residency>, 3> kResidencies = {
     {{"device", Residency::kDevice}, {"host", Residency::kHost}, {"staged", Residency::kStaged}}};
 constexpr std::array<Named<Allocator>, 7> kAllocators = {{{"malloc", Allocator::kMalloc},
@@ -70,7 +72,9 @@ void set_collectives(Draft& draft, const char* text) {
 
 void set_forms(Draft& draft, const char* text) {
   draft.forms.clear();
-  for (const auto* form : parse_names(text, kForms, kEveryOne)) draft.forms.push_back(form->value);
+  const auto is_standard = [](const Named<Form>& form) { return !is_on_stream(form.value); };
+  for (const auto* form : parse_names(text, kForms, is_standard))
+    draft.forms.push_back(form->value);
 }
 
 void set_allocators(Draft& draft, const char* text) {
@@ -88,8 +92,7 @@ void set_host_ranks(Draft& draft, const char* text) {
 }
 
 void set_types(Draft& draft, const char* text) {
-  draft.types =
-      parse_names(text, types(), [](const Type& type) { return type.handle != MPI_DATATYPE_NULL; });
+  draft.types = parse_names(text, types(), kEveryOne);
 }
 
 void set_ops(Draft& draft, const char* text) {
@@ -113,7 +116,7 @@ const std::vector<Flag<Draft>>& flags() {
   // clang-format off
   static const std::vector<Flag<Draft>> table = {
       {"collectives", 'c', "LIST", "names from --list, or all (allreduce)", set_collectives},
-      {"forms", 'F', "LIST", "blocking, nonblocking, persistent, or all (blocking)", set_forms},
+      {"forms", 'F', "LIST", "blocking, nonblocking, persistent, all of those, queued or graph (blocking)", set_forms},
       {"buffers", 'B', "KIND", "device, host, or staged by hand (device)",
        [](Draft& d, const char* text) { d.residency = parse_name(text, kResidencies).value; }},
       {"host-ranks", 0, "LIST", "these ranks have pinned host buffers, and the others device buffers", set_host_ranks},
@@ -129,6 +132,8 @@ const std::vector<Flag<Draft>>& flags() {
       {"sizes", 's', "LIST", "these sizes instead of a sweep, such as 8,64K,256M", set_sizes},
       {"type", 'd', "LIST", "element types, or all (float)", set_types},
       {"op", 'o', "LIST", "operators of the reductions, or all (sum)", set_ops},
+      {"own-operator", 0, "", "reduce half or bfloat16 by the program's own MPI_Op on a 2-byte type",
+       [](Draft& d, const char*) { d.own_operator = true; }},
       {"root", 'r', "RANK", "root of the rooted collectives (0)",
        [](Draft& d, const char* text) { d.root = parse_integer(text, 0, INT_MAX); }},
       {"in-place", 'i', "", "use MPI_IN_PLACE wherever MPI allows it",
@@ -208,6 +213,7 @@ void fill_in_defaults(Draft& draft) {
   }
   if (draft.collectives.empty()) set_collectives(draft, "allreduce");
   if (draft.forms.empty()) draft.forms = {starts_and_waits ? Form::kNonblocking : Form::kBlocking};
+  if (draft.types.empty() && draft.own_operator) set_types(draft, "half");
   if (draft.types.empty())
     set_types(draft, transposes || draft.face_edge != 0 ? "double" : "float");
   if (draft.ops.empty()) set_ops(draft, "sum");
@@ -225,6 +231,9 @@ void pair_types_with_operators(Draft& draft) {
   const bool reduces = draft.count_collectives(kReduces) != 0;
   if (!reduces) draft.ops.resize(1);
   for (const Type* type : draft.types) {
+    if (draft.own_operator && !type->is_short_float()) {
+      throw UsageError("--own-operator is for half and bfloat16, not " + std::string(type->name));
+    }
     for (const Operator* op : draft.ops) {
       if (!reduces || (op->families & type->family) != 0) draft.reductions.emplace_back(type, op);
     }

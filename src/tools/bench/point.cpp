@@ -7,6 +7,8 @@
 namespace rondo::bench {
 namespace {
 
+constexpr size_t kCallsInBatch = 20;
+
 size_t blocks_in_larger_buffer(const Collective& collective, const World& world) {
   if (!collective.is(kBlockPerPeer)) return 1;
   return collective.is(kOnGrid) ? world.neighbours().size() : static_cast<size_t>(world.ranks());
@@ -60,15 +62,15 @@ size_t Point::buffer_bytes() const {
   return collective->is(kPointToPoint) && collective->is(kSubarrays) ? bytes * shape.edge : bytes;
 }
 
-size_t Point::calls_per_run() const { return collective->is(kRoundTrip) ? 2 : 1; }
+size_t Point::calls_per_run() const {
+  if (is_on_stream(form)) return kCallsInBatch;
+  return collective->is(kRoundTrip) ? 2 : 1;
+}
 
 std::vector<Point> list_points(const Options& options, const World& world) {
   check_rank("--root", options.root, world);
   for (const int rank : options.host_ranks) check_rank("--host-ranks", rank, world);
   if (options.ping_pong && world.ranks() < 2) throw UsageError("--ping-pong needs two ranks");
-  if (options.type->handle == MPI_DATATYPE_NULL && !options.nccl) {
-    throw UsageError("--type: this Open MPI has no " + std::string(options.type->name));
-  }
   const std::vector<size_t> sizes = sizes_to_run(options, world);
   std::vector<Point> points;
   for (const Form form : options.forms) {

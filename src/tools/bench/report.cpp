@@ -130,6 +130,7 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"waited", options_.beside_kernel() ? 6 : 0,
        options_.beside_kernel() ? std::to_string(measurement.waited) : ""},
       {"move_buffers", 0, options_.move_buffers ? "1" : "0"},
+      {"own_operator", 0, options_.own_operator ? "1" : "0"},
   };
 }
 
@@ -158,7 +159,9 @@ void Report::print_heading(const Point& first) {
          << (options_.allocator != Allocator::kMalloc
                  ? " (" + std::string(name_of(options_.allocator)) + "), "
                  : ", ")
-         << options_.type->name << ' ' << options_.op->name << ", root " << options_.root
+         << options_.type->name << ' ' << options_.op->name
+         << (options_.own_operator ? " by the program's operator" : "") << ", root "
+         << options_.root
          << (options_.offsets != Options{}.offsets ? ", offsets " + with_spaces(options_.offsets)
                                                    : "")
          << (options_.host_ranks.empty() ? "" : ", host ranks " + with_spaces(options_.host_ranks))
