@@ -85,7 +85,7 @@ summarize() {
 # check PART...
 check() {
   # All in one go, since each run of apt has a fixed cost.
-  local packages=(libgtest-dev gfortran mandoc python3 python3-venv)
+  local packages=(libgtest-dev gfortran mandoc python3 python3-venv python3-mpi4py python3-numpy)
   if [[ $* == *lint* ]]; then packages+=(git clang-tidy shellcheck); fi
   if [[ $* == *5.0* ]]; then packages+=("${ompi5_build_packages[@]}"); fi
   need_build_tools "${packages[@]}"

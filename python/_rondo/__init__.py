@@ -1,0 +1,1 @@
+"""The parts of the module rondo. Programs import that, and nothing from here."""
