@@ -1,5 +1,4 @@
 #!/usr/bin/env python3
-# mypy: disable-error-code="import-not-found"
 """Finds a matrix's largest eigenvalue by power iteration, with mpi4py and CuPy arrays.
 
 Each rank holds a band of rows on its GPU. The result is checked against NumPy's eigenvalues.

@@ -3,5 +3,5 @@
 source "$(dirname "$0")/common.sh"
 
 need_gpu
-need_python_modules mpi4py cupy
-runs_on_kernels -n 4 "$python" "$sources/cupy_power_iteration.py"
+find_python mpi4py cupy
+runs_on_kernels -n 4 "${with_this_mpi[@]}" "$python" "$sources/cupy_power_iteration.py"

@@ -3,5 +3,8 @@
 source "$(dirname "$0")/common.sh"
 
 need_gpu
-need_python_modules mpi4py torch
-runs_on_kernels -n 4 "$python" "$sources/torch_data_parallel.py"
+find_python mpi4py torch
+training=(-n 4 "${with_this_mpi[@]}" "$python" "$sources/torch_data_parallel.py")
+runs_on_kernels "${training[@]}"
+use_module_from_build
+runs_on_kernels "${training[@]}" --dtype bfloat16
