@@ -70,7 +70,8 @@ def limit_of(row: Row) -> float | None:
     """The wire across nodes; on one GPU a launch or a copy, whichever is longer; else unknown."""
     if int(row["nodes"]) > 1:
         return float(row["wire_us"]) if row["wire_us"] else None
-    if row["gpus"] != "1":
+    # Calls on a stream are not waited for one by one, so the launch floor does not bound them.
+    if row["gpus"] != "1" or row["form"] in ("queued", "graph"):
         return None
     return max(float(row["floor_us"]), int(row["least_bytes"]) / float(row["copy_gbs"]) / 1e3)
 

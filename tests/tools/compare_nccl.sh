@@ -37,3 +37,7 @@ expect "points where NCCL is the best rival" "$(grep -cE '[0-9] nccl ' "$work/su
 expect "jobs that pretend" "$(grep -c 'coll_rondo_test_gpus 2' "$csv.log")" 1
 grep -qF -- "-x NCCL_MULTI_RANK_GPU_ENABLE=1 -x NCCL_MAX_CTAS=48 -x NCCL_MAX_NCHANNELS=48" \
   "$csv.log" || fail "NCCL was not told to share the GPU"
+
+SIMCUDA_MPS=1 compare --contenders rondo,staged,nccl --forms queued
+expect "on a stream" "$(column contender form path status)" \
+  "rondo:queued:kernel+enqueued:ok nccl:queued::ok"
