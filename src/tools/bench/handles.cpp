@@ -2,8 +2,8 @@
 
 #include <rondo.h>
 
-#include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 
 #include "tools/bench/short_floats.h"
@@ -11,12 +11,13 @@
 namespace rondo::bench {
 namespace {
 
+// These two keep a NaN, as those of the frameworks do.
 struct Least {
-  float operator()(float a, float b) const { return std::min(a, b); }
+  float operator()(float a, float b) const { return std::isnan(a) || a < b ? a : b; }
 };
 
 struct Greatest {
-  float operator()(float a, float b) const { return std::max(a, b); }
+  float operator()(float a, float b) const { return std::isnan(a) || a > b ? a : b; }
 };
 
 template <class Format, class Combine>
