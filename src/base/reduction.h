@@ -77,7 +77,9 @@ struct Reduction {
   RONDO_ON_PAIRS(X, Maxloc)
 
 // The kernels of scripts: what they meet by, and what data they take.
-#define RONDO_SCRIPT_KERNELS(X) X(Flags, Words) X(Flags, Any) X(Packets, Words) X(Packets, Any)
+#define RONDO_SCRIPT_KERNELS(X) \
+  X(Flags, Words)               \
+  X(Flags, Any) X(Flags, Sums16) X(Packets, Words) X(Packets, Any) X(Packets, Sums16)
 
 #define RONDO_SCRIPT_NAME(sync, data) "rondo_script_" #sync "_" #data
 #define RONDO_COMBINE_NAME(op, element) "rondo_" #op "_" #element

@@ -169,14 +169,15 @@ __device__ __forceinline__ void announce(const Completion& completion) {
 }
 
 // A copy has one load in flight per thread, so it needs the most threads that a multiprocessor
-// holds.
-constexpr unsigned resident_blocks([[maybe_unused]] Operator op) {
+// holds. A sum that is kept in floats needs more registers than the rest.
+template <Operator kOp, class T>
+constexpr unsigned resident_blocks() {
 #if __CUDA_ARCH__ == 750
   return 4;
 #elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-  return op == Operator::kCopy ? 8 : 6;
+  return kOp == Operator::kCopy ? 8 : kSumsInFloat<kOp, T> ? 5 : 6;
 #else
-  return 6;
+  return kSumsInFloat<kOp, T> ? 5 : 6;
 #endif
 }
 
@@ -185,7 +186,7 @@ constexpr unsigned resident_blocks([[maybe_unused]] Operator op) {
 #define RONDO_KERNEL(blocks) extern "C" __global__ __launch_bounds__(kThreads, blocks) void
 
 #define RONDO_DEFINE_COMBINE(op, element)                                               \
-  RONDO_KERNEL(resident_blocks(Operator::k##op))                                        \
+  RONDO_KERNEL((resident_blocks<Operator::k##op, element>()))                           \
   rondo_##op##_##element(const __grid_constant__ CombineBatch batch) {                  \
     for_each_tile(batch, [&](const CombineJob& job, unsigned tile) {                    \
       combine<GlobalMemory, Operator::k##op, element>(batch, job, tile, this_thread()); \

@@ -121,10 +121,9 @@ struct Script {
   Padding padding;
   uint8_t plain_nan_bytes;  // if not 0, the size of the numbers whose NaNs are made plain
   bool resumes;
-  bool sums_in_float;  // see FloatSums
   uint8_t ranks;
   uint8_t collective;  // for the StreamReport
-  uint64_t records[(kMostBytes - 72) / sizeof(uint64_t)];
+  uint64_t records[(kMostBytes - 64) / sizeof(uint64_t)];
 
   // `place` counts bytes from the start of the script.
   template <class Record>

@@ -95,8 +95,8 @@ class AnyPack {
 };
 
 // Most scripts have only whole words, in buffers with no layout. Their kernels leave the rest out,
-// which would take registers and time.
-enum class Data : uint8_t { kWords, kAny };
+// which would take registers and time. For the same reason, sums of 16-bit floats have their own.
+enum class Data : uint8_t { kWords, kAny, kSums16 };
 
 // The pack at `offset` of a move, which may end inside it. Scratch has room for whole ones.
 template <class Memory, bool kPackets, Data kData>
@@ -117,7 +117,8 @@ struct PackOfMove {
                static_cast<uint32_t>(high.packets[0]), static_cast<uint32_t>(high.packets[1])}};
     }
     if (operand.access == Access::kPacks && bytes == kPackBytes) return Memory::read_once(place);
-    if constexpr (kData == Data::kAny) return AnyPack<Memory>(script, operand, place, bytes).load();
+    if constexpr (kData != Data::kWords)
+      return AnyPack<Memory>(script, operand, place, bytes).load();
     return load_words<Memory>(place, bytes);
   }
 
@@ -130,7 +131,7 @@ struct PackOfMove {
       Memory::write_packets(place + kPackBytes, {{kFlag | pack.words[2], kFlag | pack.words[3]}});
     } else if (operand.access == Access::kPacks && bytes == kPackBytes) {
       Memory::write(place, pack);
-    } else if constexpr (kData == Data::kAny) {
+    } else if constexpr (kData != Data::kWords) {
       AnyPack<Memory>(script, operand, place, bytes).store(pack);
     } else {
       store_words<Memory>(place, bytes, pack);

@@ -50,35 +50,65 @@ RONDO_KERNEL_CODE void make_nans_plain(const Script& script, Packs<kRows>& packs
   }
 }
 
-// Calls visit(a value of the type, row) for each row of a sum of 16-bit floats.
-template <unsigned kRows, class Visit>
-RONDO_KERNEL_CODE void for_rows_of_sum(const Script& script, const Visit& visit) {
-  if (script.reduction == Kernel::kSumHalf) {
-    RONDO_UNROLL
-    for (unsigned row = 0; row < kRows; ++row) visit(Half{}, row);
-  } else {
-    RONDO_UNROLL
-    for (unsigned row = 0; row < kRows; ++row) visit(Bfloat16{}, row);
-  }
-}
+// The reduction of a move's sources so far.
+template <unsigned kRows, Data kData>
+struct Accumulator {
+  Packs<kRows> packs;
 
-// Reduces the sources in their order. load(source, packs) fetches one. Just before a source is
-// added, before(source, result) may call result() for the reduction so far.
-template <unsigned kRows, class Load, class Before>
-RONDO_KERNEL_CODE Packs<kRows> reduce_sources(const Script& script, unsigned sources, bool in_float,
+  RONDO_KERNEL_CODE void begin(const Script& /*script*/) {}
+  RONDO_KERNEL_CODE void add(const Script& script, const Packs<kRows>& next) {
+    apply_to_packs(script.reduction, packs, next);
+  }
+  RONDO_KERNEL_CODE const Packs<kRows>& result(const Script& script) {
+    make_nans_plain(script, packs);
+    return packs;
+  }
+};
+
+template <unsigned kRows>
+struct Accumulator<kRows, Data::kSums16> {
+  Packs<kRows> packs;
+  FloatSums sums[kRows] = {};
+
+  RONDO_KERNEL_CODE void begin(const Script& script) {
+    RONDO_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) {
+      is_half(script) ? sums[row].template set<Half>(packs.rows[row])
+                      : sums[row].template set<Bfloat16>(packs.rows[row]);
+    }
+  }
+  RONDO_KERNEL_CODE void add(const Script& script, const Packs<kRows>& next) {
+    RONDO_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) {
+      is_half(script) ? sums[row].template add<Half>(next.rows[row])
+                      : sums[row].template add<Bfloat16>(next.rows[row]);
+    }
+  }
+  RONDO_KERNEL_CODE const Packs<kRows>& result(const Script& script) {
+    RONDO_UNROLL
+    for (unsigned row = 0; row < kRows; ++row) {
+      packs.rows[row] = is_half(script) ? sums[row].template rounded<Half>()
+                                        : sums[row].template rounded<Bfloat16>();
+    }
+    return packs;
+  }
+
+ private:
+  static RONDO_KERNEL_CODE bool is_half(const Script& script) {
+    return script.reduction == Kernel::kSumHalf;
+  }
+};
+
+// Reduces the sources in their order. load(source, packs) fetches one, and before(source, so_far)
+// sees the accumulator just before that source is added.
+template <unsigned kRows, Data kData, class Load, class Before>
+RONDO_KERNEL_CODE Packs<kRows> reduce_sources(const Script& script, unsigned sources,
                                               const Load& load, const Before& before) {
   constexpr unsigned kAhead = kSourcesInFlight - 1;
-  Packs<kRows> packs{};
-  FloatSums sums[kRows] = {};
-  const auto result = [&] {
-    if (!in_float) return make_nans_plain(script, packs), packs;
-    Packs<kRows> rounded;
-    for_rows_of_sum<kRows>(script, [&](auto type, unsigned row) {
-      rounded.rows[row] = sums[row].template rounded<decltype(type)>();
-    });
-    return rounded;
-  };
-  load(0, packs);
+  Accumulator<kRows, kData> so_far{};
+  load(0, so_far.packs);
+  // A copy must not change the bits of a NaN.
+  if (kData == Data::kSums16 && sources == 1) return so_far.packs;
   RONDO_KEEP_ROLLED
   for (unsigned source = 1; source < sources;) {
     Packs<kRows> next[kAhead] = {};
@@ -86,48 +116,32 @@ RONDO_KERNEL_CODE Packs<kRows> reduce_sources(const Script& script, unsigned sou
     for (unsigned i = 0; i < kAhead; ++i) {
       if (source + i < sources) load(source + i, next[i]);
     }
-    if (in_float && source == 1) {
-      for_rows_of_sum<kRows>(script, [&](auto type, unsigned row) {
-        sums[row].template set<decltype(type)>(packs.rows[row]);
-      });
-      packs = {};  // which frees its registers
-    }
+    if (source == 1) so_far.begin(script);
     // Each comes to the front in turn, so that they stay in registers with one copy of the
     // operators.
     RONDO_KEEP_ROLLED
     for (unsigned left = kAhead; left > 0 && source < sources; --left, ++source) {
-      before(source, result);
-      if (in_float) {
-        for_rows_of_sum<kRows>(script, [&](auto type, unsigned row) {
-          sums[row].template add<decltype(type)>(next[0].rows[row]);
-        });
-      } else {
-        apply_to_packs(script.reduction, packs, next[0]);
-      }
+      before(source, so_far);
+      so_far.add(script, next[0]);
       RONDO_UNROLL
       for (unsigned i = 0; i + 1 < kAhead; ++i) next[i] = next[i + 1];
     }
   }
-  return result();
-}
-
-// With two sources there is only one rounding anyway.
-RONDO_KERNEL_CODE bool sums_in_float(const Script& script, const ScriptMove& move) {
-  return script.sums_in_float && move.sources > 2;
+  return so_far.result(script);
 }
 
 // One pack of any move. A thread loads a source before it writes the destination that may alias it:
 // for that, a prefix is written one source late.
-template <class Access>
+template <class Memory, bool kPackets, Data kData>
 RONDO_KERNEL_CODE void move_pack(const ScriptMove& move, const ScriptOperand* operands,
-                                 const Access& access) {
+                                 const PackOfMove<Memory, kPackets, kData>& access) {
   const Script& script = access.script;
   const ScriptOperand* const destinations = operands + move.sources;
-  const Packs<1> result = reduce_sources<1>(
-      script, move.sources, sums_in_float(script, move),
+  const Packs<1> result = reduce_sources<1, kData>(
+      script, move.sources,
       [&](unsigned source, Packs<1>& packs) { packs.rows[0] = access.load(operands[source]); },
-      [&](unsigned source, const auto& so_far) {
-        if (move.prefix != 0) access.store(destinations[source - 1], so_far().rows[0]);
+      [&](unsigned source, auto& so_far) {
+        if (move.prefix != 0) access.store(destinations[source - 1], so_far.result(script).rows[0]);
       });
   RONDO_KEEP_ROLLED
   for (unsigned index = move.prefix != 0 ? move.sources - 1U : 0; index < move.destinations;
@@ -189,19 +203,15 @@ RONDO_KERNEL_CODE void copy_rows(const ScriptMove& move, const ScriptOperand* op
   for (unsigned index = 1; index <= move.destinations; ++index) rows.store(operands[index], packs);
 }
 
-template <class Memory>
+template <class Memory, Data kData>
 RONDO_KERNEL_CODE void reduce_rows(const Script& script, const ScriptMove& move,
                                    const ScriptOperand* operands,
                                    const RowsOfMove<Memory, kRowsOfReduction>& rows) {
   using Rows = Packs<kRowsOfReduction>;
-  const auto reduce = [&](auto in_float) {
-    return reduce_sources<kRowsOfReduction>(
-        script, move.sources, decltype(in_float)::value,
-        [&](unsigned source, Rows& packs) { rows.load(operands[source], packs); },
-        [](unsigned, const auto&) {});
-  };
-  // Two copies of the loop, since the registers do not suffice for one that does both.
-  Rows result = sums_in_float(script, move) ? reduce(std::true_type()) : reduce(std::false_type());
+  Rows result = reduce_sources<kRowsOfReduction, kData>(
+      script, move.sources,
+      [&](unsigned source, Rows& packs) { rows.load(operands[source], packs); },
+      [](unsigned, const auto&) {});
   RONDO_KEEP_ROLLED
   for (unsigned index = 0; index < move.destinations; ++index)
     rows.store(operands[move.sources + index], result);

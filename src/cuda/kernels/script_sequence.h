@@ -14,45 +14,48 @@ namespace rondo::kernels {
 // tells the host whom it has seen, and waits on unless the host has given up.
 template <class Machine>
 RONDO_KERNEL_CODE bool keeps_waiting(const Script& script) {
-  return Machine::all([&](unsigned thread) {
-    if (thread >= script.ranks) return true;
-    const uint64_t place = thread * sizeof(uint64_t);
-    Machine::post(script.report + offsetof(StreamReport, started) + place,
-                  Machine::tick(script.sequence + offsetof(Sequence, started) + place));
-    if (thread != 0) return true;
-    Machine::post(script.report + offsetof(StreamReport, waits_in), script.collective + 1U);
-    return Machine::tick(script.report + offsetof(StreamReport, gives_up)) == 0;
-  });
+  return script.sequence != 0 && Machine::all([&](unsigned thread) {
+           if (thread >= script.ranks) return true;
+           const uint64_t place = thread * sizeof(uint64_t);
+           Machine::post(script.report + offsetof(StreamReport, started) + place,
+                         Machine::tick(script.sequence + offsetof(Sequence, started) + place));
+           if (thread != 0) return true;
+           Machine::post(script.report + offsetof(StreamReport, waits_in), script.collective + 1U);
+           return Machine::tick(script.report + offsetof(StreamReport, gives_up)) == 0;
+         });
 }
 
-// Waits until every peer has started the call that came `lead` calls before this one, and then
-// calls run(this call's number).
-template <class Machine, class Run>
-RONDO_KERNEL_CODE void in_sequence(const Script& script, unsigned lead, const Run& run) {
+// Waits until every peer has started the call that came `lead` calls before this one. Returns this
+// call's number, or 0 if the host has given up.
+template <class Machine>
+RONDO_KERNEL_CODE uint64_t join_sequence(const Script& script, unsigned lead) {
   const auto of_rank = [&](size_t array, unsigned rank) {
     return script.sequence + array + rank * sizeof(uint64_t);
   };
-  uint64_t number = 0;
-  bool may_run = true;
-  if (script.sequence != 0) {
-    number = Machine::template read<uint64_t>(script.sequence + offsetof(Sequence, ended)) + 1;
-    // The end of a kernel has already put its accesses before this, so no fence is needed. Every
-    // thread block says it, since any of them may be the first to run.
-    Machine::each([&](unsigned thread) {
-      const unsigned peer = Machine::threads() - 1 - thread;
-      if (peer >= script.ranks) return;
-      Machine::post(Machine::template read<uint64_t>(of_rank(offsetof(Sequence, peers), peer)),
-                    number);
-    });
-    const auto has_come = [&](unsigned peer) {
-      return peer >= script.ranks || Machine::until([&] {
-               return Machine::tick(of_rank(offsetof(Sequence, started), peer)) + lead >= number;
-             });
-    };
-    while (may_run && !Machine::all(has_come)) may_run = keeps_waiting<Machine>(script);
+  const uint64_t number =
+      Machine::template read<uint64_t>(script.sequence + offsetof(Sequence, ended)) + 1;
+  // The end of a kernel has already put its accesses before this, so no fence is needed. Every
+  // thread block says it, since any of them may be the first to run.
+  Machine::each([&](unsigned thread) {
+    const unsigned peer = Machine::threads() - 1 - thread;
+    if (peer >= script.ranks) return;
+    Machine::post(Machine::template read<uint64_t>(of_rank(offsetof(Sequence, peers), peer)),
+                  number);
+  });
+  const auto has_come = [&](unsigned peer) {
+    return peer >= script.ranks || Machine::until([&] {
+             return Machine::tick(of_rank(offsetof(Sequence, started), peer)) + lead >= number;
+           });
+  };
+  while (!Machine::all(has_come)) {
+    if (!keeps_waiting<Machine>(script)) return 0;
   }
-  if (may_run) run(number);
-  if (script.sequence == 0) return;
+  return number;
+}
+
+// Once all thread blocks are here, all have read the call's number.
+template <class Machine>
+RONDO_KERNEL_CODE void leave_sequence(const Script& script) {
   Machine::each([&](unsigned thread) {
     if (thread == 0 && Machine::is_last_of(script.blocks, script.finished_blocks))
       Machine::increment(script.sequence + offsetof(Sequence, ended));

@@ -61,12 +61,10 @@ RONDO_KERNEL_CODE bool resume(const Script& script, unsigned block, const Run& r
   const auto own_position = [&] { return script.positions + block * sizeof(Position); };
   const Position start = script.resumes ? Machine::template read<Position>(own_position()) : 0;
   if (start == kEndOfScript) return true;
-  Position end = start;
-  do {
-    end = run_from(end);
-  } while (end != kEndOfScript && script.sequence != 0 && keeps_waiting<Machine>(script));
+  const Position end = run_from(start);
+  if (script.sequence != 0) return leave_sequence<Machine>(script), true;
   Machine::each([&](unsigned thread) {
-    if (thread == 0 && script.sequence == 0) Machine::write(own_position(), end);
+    if (thread == 0) Machine::write(own_position(), end);
   });
   return end == kEndOfScript;
 }
@@ -79,12 +77,9 @@ class BlockWithFlags {
       : script_(script), block_(block) {}
 
   RONDO_KERNEL_CODE bool run() const {
-    bool is_done = false;
-    // There is one set of slots and flags, which peers must have left.
-    in_sequence<Machine>(script_, 0, [&](uint64_t /*number*/) {
-      is_done = resume<Machine>(script_, block_, [&](Position start) { return run_from(start); });
-    });
-    return is_done;
+    // There is one set of slots and flags, which the peers must have left.
+    if (script_.sequence != 0 && join_sequence<Machine>(script_, 0) == 0) return false;
+    return resume<Machine>(script_, block_, [&](Position start) { return run_from(start); });
   }
 
  private:
@@ -101,7 +96,9 @@ class BlockWithFlags {
         place = kFirstScriptRecord;
       }
       const StepRecords step(script_, place);
-      if (!await(step, turn)) return tick_after(turn, index) - 1;
+      while (!await(step, turn)) {
+        if (!keeps_waiting<Machine>(script_)) return tick_after(turn, index) - 1;
+      }
       if (index == script_.steps) return clear_flags(step), kEndOfScript;
       Machine::all([&](unsigned thread) { return do_moves(step, turn, thread), true; });
       signal(step, turn, index++);
@@ -165,7 +162,7 @@ class BlockWithFlags {
         });
       } else {
         deal<kRowsOfReduction>(piece, lane_offset, streamed, [&](unsigned offset) {
-          reduce_rows<Machine>(script_, move, operands, {at, offset, streamed});
+          reduce_rows<Machine, kData>(script_, move, operands, {at, offset, streamed});
         });
       }
       if (streamed != bytes)
@@ -210,24 +207,19 @@ class BlockWithPackets {
       : script_(script), turn_{block, block} {}
 
   RONDO_KERNEL_CODE bool run() {
-    bool is_done = false;
-    in_sequence<Machine>(script_, 1, [&](uint64_t number) {
+    if (script_.sequence != 0) {
+      const uint64_t number = join_sequence<Machine>(script_, 1);
+      if (number == 0) return false;
       turn_.packet_area = static_cast<uint32_t>(number % 2) * kPacketAreaBytes;
-      is_done = run_steps();
-    });
-    return is_done;
-  }
-
- private:
-  RONDO_KERNEL_CODE bool run_steps() const {
+    }
     return resume<Machine>(script_, turn_.window, [&](Position start) {
       for (unsigned place = start != 0 ? static_cast<unsigned>(start) : kFirstScriptRecord;;) {
         const StepRecords step(script_, place);
         if (step.counts().moves == 0) return kEndOfScript;
         // All of a step's packets arrive before it reads any, so that it can pause as a whole.
-        if (step.counts().awaits_packets &&
-            !Machine::all([&](unsigned thread) { return await(step, thread); })) {
-          return Position{place};
+        while (step.counts().awaits_packets &&
+               !Machine::all([&](unsigned thread) { return await(step, thread); })) {
+          if (!keeps_waiting<Machine>(script_)) return Position{place};
         }
         Machine::all([&](unsigned thread) { return do_moves(step, thread), true; });
         if (step.counts().awaits_packets)
@@ -237,6 +229,7 @@ class BlockWithPackets {
     });
   }
 
+ private:
   // Calls visit(index, the offset of this thread's pack) for the warp's rows of `count` records.
   template <class Visit>
   static RONDO_KERNEL_CODE void deal(const StepRecords& step, unsigned count, unsigned thread,

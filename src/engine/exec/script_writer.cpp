@@ -84,7 +84,12 @@ class ScriptWriter {
     write_head();
     for (const plan::Script::Step& step : script.steps) write_step(step);
     write_step({last_waits_of(script), {}, {}});
-    if (scripts_.packets) {
+    // Reproducible mode rounds at every step, as the paths that see two inputs at a time do.
+    const Kernel reduction = kernel_for(reduction_);
+    if (!parameters.reproducible &&
+        (reduction == Kernel::kSumHalf || reduction == Kernel::kSumBfloat16)) {
+      written_.kernel = scripts_.packets ? Kernel::kPacketsSums16 : Kernel::kFlagsSums16;
+    } else if (scripts_.packets) {
       written_.kernel = has_only_words_ ? Kernel::kPacketsWords : Kernel::kPacketsAny;
     } else {
       written_.kernel = has_only_words_ ? Kernel::kFlagsWords : Kernel::kFlagsAny;
@@ -115,9 +120,6 @@ class ScriptWriter {
     head.reduction = kernel_for(reduction_);
     head.padding = padding_;
     head.plain_nan_bytes = plain_nan_bytes_of(reduction_);
-    // Reproducible mode rounds at every step, as the paths that see two inputs at a time do.
-    head.sums_in_float = !parameters.reproducible && (head.reduction == Kernel::kSumHalf ||
-                                                      head.reduction == Kernel::kSumBfloat16);
     std::memcpy(written_.argument.data(), &head, end_);
   }
 
