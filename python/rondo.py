@@ -14,7 +14,7 @@ from mpi4py import MPI
 from _rondo import arrays, cuda, library
 from _rondo.arrays import Array, Buffer
 from _rondo.blocks import Blocks
-from _rondo.collectives import Call, Collectives
+from _rondo.collectives import Call, Collectives, Result
 
 __all__ = ["Blocks", "Comm", "NonblockingComm", "Request", "StreamComm"]
 
@@ -33,17 +33,8 @@ def __getattr__(name: str) -> Any:
     return library.named_handle(name)
 
 
-def _call_when_ready(function: str, call: Call, comm: MPI.Comm, *request: object) -> None:
-    """Waits for the arrays here, because only Rondo would do so inside the call."""
-    gpu = call.gpu()
-    with cuda.using(gpu):
-        if gpu is not None:
-            cuda.synchronize(cuda.LEGACY_STREAM)
-        library.call(function, *call.arguments, library.handle_of(comm), *request)
-
-
-class Comm(Collectives[Array]):
-    """Blocking collectives on an mpi4py communicator. Each returns its result."""
+class _Wrapper(Collectives[Result]):
+    """Collectives that are MPI's own calls on the program's communicator."""
 
     def __init__(self, comm: MPI.Comm) -> None:
         super().__init__(comm)
@@ -52,8 +43,20 @@ class Comm(Collectives[Array]):
     def _buffer(self, array: Array) -> Buffer:
         return arrays.buffer_of(array, cuda.LEGACY_STREAM)
 
+    def _call_when_ready(self, function: str, call: Call, *request: object) -> None:
+        """Waits for the arrays here, because only Rondo would do so inside the call."""
+        gpu = call.gpu()
+        with cuda.using(gpu):
+            if gpu is not None:
+                cuda.synchronize(cuda.LEGACY_STREAM)
+            library.call(function, *call.arguments, library.handle_of(self._comm), *request)
+
+
+class Comm(_Wrapper[Array]):
+    """Blocking collectives on an mpi4py communicator. Each returns its result."""
+
     def _run(self, call: Call) -> Array:
-        _call_when_ready(f"MPI_{call.name}", call, self._comm)
+        self._call_when_ready(f"MPI_{call.name}", call)
         return call.array()
 
 
@@ -87,19 +90,12 @@ class Request:
         self._incomplete.discard(self)
 
 
-class NonblockingComm(Collectives[Request]):
+class NonblockingComm(_Wrapper[Request]):
     """Nonblocking collectives on an mpi4py communicator. Each returns a Request."""
-
-    def __init__(self, comm: MPI.Comm) -> None:
-        super().__init__(comm)
-        self._comm = comm
-
-    def _buffer(self, array: Array) -> Buffer:
-        return arrays.buffer_of(array, cuda.LEGACY_STREAM)
 
     def _run(self, call: Call) -> Request:
         request = MPI.Request()
-        _call_when_ready(f"MPI_I{call.name.lower()}", call, self._comm, library.address_of(request))
+        self._call_when_ready(f"MPI_I{call.name.lower()}", call, library.address_of(request))
         return Request(request, call)
 
 

@@ -71,7 +71,7 @@ def has_mps():
 
 def main(name, *forms):
     kind, counters = KINDS[name](), Counters()
-    has_rondo = "mca_base_component_path" in " ".join(os.environ)
+    has_rondo = "OMPI_MCA_mca_base_component_path" in os.environ
     assert bool(counters.handles) == has_rondo
     for form in forms or ("blocking", "nonblocking", "stream")[: 3 if kind.on_gpu else 2]:
         ring = MPI.COMM_WORLD.Create_cart([cases.RANKS], [True])

@@ -14,6 +14,10 @@ export LD_LIBRARY_PATH=$doubles${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 export TMPDIR=$work PYTHONDONTWRITEBYTECODE=1 CUDA_MPS_PIPE_DIRECTORY=$work
 export UCX_MODULES=^cuda,cuda_gdrcopy
 unset CUDA_VISIBLE_DEVICES
+# Measuring the copy rate at its default size would take most of this test's time.
+printf '#!/bin/sh\nexec "%s" --copy-size 64K "$@"\n' "$bench" >"$work/bench"
+chmod +x "$work/bench"
+bench=$work/bench
 compare() {
   "$top/contrib/compare.py" --bench "$bench" --output "$csv" --ranks 2 --time 0.001 --sizes 4K \
     --mpirun "'${MPIRUN:?}' --allow-run-as-root --oversubscribe --bind-to none" \
