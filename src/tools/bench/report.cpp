@@ -70,6 +70,7 @@ std::vector<Report::Field> Report::fields(const Point& point,
   const int overlaps = options_.measures_overlap() ? 1 : 0;
   const int has_subarrays = point.shape.edge != 0 ? 1 : 0;
   const int wired = options_.wire_limit && hardware_.nodes > 1 ? 1 : 0;
+  const int path_width = options_.uses_stream() || collective.is(kPointToPoint) ? 15 : 6;
   const WireLimit& wire = measurement.wire;
   return {
       {"collective", -20, std::string(collective.name)},
@@ -103,7 +104,7 @@ std::vector<Report::Field> Report::fields(const Point& point,
       {"overlap_pct", 11 * overlaps,
        measurement.overlap ? fixed(kPercent * *measurement.overlap, 1) : ""},
       {"contiguous_pct", 14 * has_subarrays, ratio(kPercent * contiguous_seconds, seconds, 1)},
-      {"path", -6 * counted, activity.paths},
+      {"path", -path_width * counted, activity.paths},
       {"algorithm", -9 * on_gpu * counted, activity.algorithms},
       {"floor_us", 0, ratio(hardware_.launch_floor * kMicroseconds, 1, 3)},
       {"copy_gbs", 0, ratio(hardware_.copy_rate, kGigabyte, 1)},
