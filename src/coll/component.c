@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "coll/pml_hooks.h"
 #include "ompi/mca/coll/base/coll_base_util.h"
 #include "opal/mca/base/mca_base_pvar.h"
 
@@ -59,7 +60,9 @@ static bool fits_program(void) {
 }
 
 static int register_component(void) {
-  return fits_library() && fits_program() ? rondo_register() : OMPI_ERR_NOT_AVAILABLE;
+  if (!fits_library() || !fits_program()) return OMPI_ERR_NOT_AVAILABLE;
+  rondo_pml_register();
+  return rondo_register();
 }
 
 int rondo_register_parameter(const char* name, const char* help, enum RondoParameterType type,
@@ -89,6 +92,7 @@ int rondo_register_counter(const char* name, const char* help, void* counter) {
 
 static int open_component(void) {
   rondo_announce();
+  rondo_pml_announce();
   return OMPI_SUCCESS;
 }
 
@@ -96,18 +100,22 @@ static int init_query(bool progress_threads, bool mpi_threads) {
   (void)progress_threads;
   (void)mpi_threads;
   priority = rondo_open();
-  return priority < 0 ? OMPI_ERR_NOT_AVAILABLE : OMPI_SUCCESS;
+  if (priority < 0) return OMPI_ERR_NOT_AVAILABLE;
+  rondo_pml_open();
+  return OMPI_SUCCESS;
 }
 
 static mca_coll_base_module_t* comm_query(MPI_Comm comm, int* offered_priority) {
   (void)comm;
   // Not sooner: mpirun can deadlock if a rank exits while others wait in MPI_Init's last fence.
   rondo_exit_if_refused();
+  rondo_pml_exit_if_refused();
   *offered_priority = priority;
   return rondo_module_create();
 }
 
 static int close_component(void) {
+  rondo_pml_close();
   if (priority < 0) return OMPI_SUCCESS;
   opal_progress_unregister(rondo_progress);
   rondo_close();

@@ -1,6 +1,8 @@
 // What the launcher knows of the job. A post rides with the exchange that MPI_Init makes anyway.
 #include "coll/module.h"
 
+#include "coll/pml_hooks.h"
+#include "ompi/proc/proc.h"
 #include "opal/util/proc.h"
 #if OMPI_MAJOR_VERSION >= 5
 #include "opal/mca/pmix/pmix-internal.h"
@@ -15,21 +17,25 @@
 #pragma weak opal_value_t_class
 #endif
 
-static char key[] = "coll.rondo.settings";
+static char settings_key[] = "coll.rondo.settings";
+static char inbox_key[] = "pml.rondo.inbox";
 
 int rondo_rank_in_job(void) { return (int)OPAL_PROC_MY_NAME.vpid; }
 
 int rondo_processes_on_node(void) { return 1 + (int)opal_process_info.num_local_peers; }
 
-void rondo_post_for_job(const char* text) {
+static void post(char* key, const char* text) {
   int result = 0;
-  OPAL_MODEX_SEND_VALUE(result, EVERYWHERE, key, (char*)(rondo_rank_in_job() == 0 ? text : "-"),
-                        TEXT)
+  OPAL_MODEX_SEND_VALUE(result, EVERYWHERE, key, (char*)text, TEXT)
   (void)result;
 }
 
+void rondo_post_for_job(const char* text) {
+  post(settings_key, rondo_rank_in_job() == 0 ? text : "-");
+}
+
 // It asks only this node's daemon, which does not wait for a post that it lacks.
-static char* posted_by(opal_process_name_t process) {
+static char* posted_by(opal_process_name_t process, char* key) {
   char* text = NULL;
   char** place = &text;
   int result = 0;
@@ -37,15 +43,27 @@ static char* posted_by(opal_process_name_t process) {
   return result == 0 ? text : NULL;
 }
 
+static opal_process_name_t name_of(int rank_in_job) {
+  return (opal_process_name_t){.jobid = OPAL_PROC_MY_NAME.jobid, .vpid = (opal_vpid_t)rank_in_job};
+}
+
 char* rondo_posted_for_job(void) {
-  const opal_process_name_t first = {.jobid = OPAL_PROC_MY_NAME.jobid, .vpid = 0};
-  return rondo_rank_in_job() != 0 ? posted_by(first) : NULL;
+  return rondo_rank_in_job() != 0 ? posted_by(name_of(0), settings_key) : NULL;
 }
 
 bool rondo_has_posted(MPI_Comm communicator, int rank) {
   if (rank == ompi_comm_rank(communicator)) return true;
-  char* text = posted_by(ompi_comm_peer_lookup(communicator, rank)->super.proc_name);
+  char* text = posted_by(ompi_comm_peer_lookup(communicator, rank)->super.proc_name, settings_key);
   const bool posted = text != NULL;
   free(text);
   return posted;
+}
+
+void rondo_post_inbox(const char* address) { post(inbox_key, address); }
+
+char* rondo_inbox_of(int rank_in_job) { return posted_by(name_of(rank_in_job), inbox_key); }
+
+bool rondo_is_on_node(int rank_in_job) {
+  const opal_proc_t* process = ompi_proc_for_name(name_of(rank_in_job));
+  return process != NULL && OPAL_PROC_ON_LOCAL_NODE(process->proc_flags);
 }

@@ -117,6 +117,20 @@ bool Exports::describe(const Allocation& allocation, Ledger::Line line, Region& 
   return true;
 }
 
+bool Exports::may_offer(const Allocation& allocation) {
+  if (!parameters.zero_copy || allocation.sharing == Sharing::kNone) return false;
+  return allocation.sharing != Sharing::kLegacyIpc || allocation.size >= kGpuPage ||
+         parameters.map_small;
+}
+
+std::optional<Region> Exports::keepable_region(const Allocation& allocation) {
+  if (allocation.sharing != Sharing::kLegacyIpc || !may_offer(allocation)) return std::nullopt;
+  const Ledger::Line line = grant(allocation);
+  Region region{};
+  if (line == Region::kForNow || !describe(allocation, line, region)) return std::nullopt;
+  return region;
+}
+
 void Exports::sweep() {
   for (auto& [id, grant] : grants_) grant.idle = !std::exchange(grant.used, false);
   revoke_if([](const Grant& grant) { return !still_exists(grant.allocation); });

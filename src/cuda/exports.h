@@ -40,6 +40,10 @@ constexpr uint64_t kGpuPage = uint64_t{2} << 20;
 
 class Exports {
  public:
+  // Small allocations share a page. A mapping of one that has been freed keeps the whole importing
+  // process from opening its successor, and UCX ends the job when that happens to it.
+  static bool may_offer(const Allocation& allocation);
+
   static inline int processes_on_node = 1;
 
   // `limit` is for the whole GPU.
@@ -54,6 +58,9 @@ class Exports {
   Ledger::Line grant(const Allocation& allocation);
   // False if the driver will not export the allocation.
   bool describe(const Allocation& allocation, Ledger::Line line, Region& region);
+  // Both of those, for an allocation that peers may map through CUDA IPC and keep. Otherwise
+  // nothing.
+  std::optional<Region> keepable_region(const Allocation& allocation);
 
   // The limit is shared among the node's processes, but for those known to use other GPUs.
   void note_elsewhere(int processes) { elsewhere_ = std::max(elsewhere_, processes); }

@@ -6,36 +6,40 @@
 namespace rondo::engine {
 namespace {
 
-// Works on any mixture of memory, with no kernel or pinned buffer.
-void copy_run_by_run(const Block& block, std::byte* packed, bool to_host) {
-  cuda::Allocation allocation;
-  std::optional<cuda::Scope> scope;
-  CUstream stream = nullptr;
-  const auto finish = [&] {
-    if (scope) RONDO_CUDA(cuStreamSynchronize, stream);
-    scope.reset();
+// The address of a packed byte, and the bytes from there to the end of its run.
+std::pair<uint64_t, uint64_t> run_at(const Layout& layout, const std::vector<Piece>& pieces,
+                                     uint64_t offset) {
+  uint64_t address = 0;
+  uint64_t run = UINT64_MAX;
+  const auto descend = [&](const Axis& axis) {
+    address += offset / axis.bytes * static_cast<uint64_t>(axis.stride);
+    offset %= axis.bytes;
+    run = axis.bytes;
   };
-  for_each_run(block, [&](uint64_t address, uint64_t bytes) {
-    if (!allocation.contains(address)) {
-      finish();
-      allocation = cuda::locate(address);
-      if (allocation.on_device) {
-        const auto context = cuda::Context::of(allocation);
-        scope.emplace(*context);
-        stream = context->streams().get(cuda::Stream::kIndependent);
-      }
-    }
-    auto* const run = reinterpret_cast<std::byte*>(address);
-    if (!allocation.on_device) {
-      std::memcpy(to_host ? packed : run, to_host ? run : packed, bytes);
-    } else if (to_host) {
-      RONDO_CUDA(cuMemcpyDtoHAsync, packed, address, bytes, stream);
-    } else {
-      RONDO_CUDA(cuMemcpyHtoDAsync, address, packed, bytes, stream);
-    }
-    packed += bytes;
-  });
-  finish();
+  std::for_each_n(layout.axes, layout.axis_count, descend);
+  for (const Piece* piece = pieces.data(); !pieces.empty();) {
+    offset -= piece->start;
+    address += static_cast<uint64_t>(piece->displacement);
+    descend(piece->axis);
+    if (piece->children == 0) break;
+    const Piece* const children = &pieces[piece->first_child];
+    const auto starts_later = [](uint64_t at, const Piece& child) { return at < child.start; };
+    piece = std::upper_bound(children, children + piece->children, offset, starts_later) - 1;
+  }
+  return {address + offset, run - offset};
+}
+
+// Calls visit(address, bytes) for each contiguous run of a part of a block, in packed order.
+template <class Visit>
+void for_each_run_of(const Block& block, const PackedPart& part, const Visit& visit) {
+  if (!block.type) return visit(block.address + part.offset, part.bytes);
+  const Layout layout = block.type->flat().layout(block.count);
+  for (uint64_t done = 0; done < part.bytes;) {
+    const auto [address, run] = run_at(layout, block.type->flat().pieces(), part.offset + done);
+    const uint64_t bytes = std::min(run, part.bytes - done);
+    visit(origin_of(block) + address, bytes);
+    done += bytes;
+  }
 }
 
 // Joins copies that continue each other, as the blocks of most collectives do.
@@ -65,6 +69,38 @@ class JoinedCopy {
 };
 
 }  // namespace
+
+void copy_run_by_run(const Block& block, const PackedPart& part, bool is_on_host) {
+  cuda::Allocation allocation;
+  std::optional<cuda::Scope> scope;
+  CUstream stream = nullptr;
+  std::byte* packed = part.data;
+  const auto finish = [&] {
+    if (scope) RONDO_CUDA(cuStreamSynchronize, stream);
+    scope.reset();
+  };
+  for_each_run_of(block, part, [&](uint64_t address, uint64_t bytes) {
+    if (!is_on_host && !allocation.contains(address)) {
+      finish();
+      allocation = cuda::locate(address);
+      if (allocation.on_device) {
+        const auto context = cuda::Context::of(allocation);
+        scope.emplace(*context);
+        stream = context->streams().get(cuda::Stream::kIndependent);
+      }
+    }
+    auto* const run = reinterpret_cast<std::byte*>(address);
+    if (!allocation.on_device) {
+      std::memcpy(part.to_host ? packed : run, part.to_host ? run : packed, bytes);
+    } else if (part.to_host) {
+      RONDO_CUDA(cuMemcpyDtoHAsync, packed, address, bytes, stream);
+    } else {
+      RONDO_CUDA(cuMemcpyHtoDAsync, address, packed, bytes, stream);
+    }
+    packed += bytes;
+  });
+  finish();
+}
 
 Images HostImages::reserve() {
   for (const Side side : {kSendSide, kReceiveSide}) {
@@ -151,7 +187,7 @@ void HostImages::copy(const std::vector<Block>& blocks, bool to_host) {
     RONDO_CUDA(cuStreamSynchronize, launcher.stream());
   }
   for (const Block& block : blocks) {
-    if (is_staged(block)) copy_run_by_run(block, host_place(block), to_host);
+    if (is_staged(block)) copy_run_by_run(block, {0, block.bytes, host_place(block), to_host});
   }
 }
 

@@ -6,6 +6,18 @@
 
 namespace rondo::engine {
 
+// Some of a block's packed bytes, and their copy in host memory.
+struct PackedPart {
+  uint64_t offset;
+  uint64_t bytes;
+  std::byte* data;
+  bool to_host;
+};
+
+// Works on any mixture of memory, with no kernel or pinned buffer. `is_on_host` spares it asking
+// the driver about each run. Throws Error.
+void copy_run_by_run(const Block& block, const PackedPart& part, bool is_on_host = false);
+
 class HostImages {
  public:
   HostImages(const Call& call, const Residency& residency) : call_(call), residency_(residency) {}

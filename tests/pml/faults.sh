@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Messages where the driver fails, and the component's parameters.
+# shellcheck source=tests/pml/jobs.sh
+source "$(dirname "$0")/jobs.sh"
+
+job 'MessagesOff.*' -n 2
+doomed_job 'MessagesOff.*' -n 1 --mca pml_rondo_enable 1 --mca pml_rondo_cuda_aware 2
+expect_lines 1 '^rondo: pml_rondo_cuda_aware is 2; valid values: -1 to 1$'
+
+simulated || exit
+
+exchange_job staged '' -n 2 --env SIMCUDA_FAIL=cuIpcOpenMemHandle:rank=0,cuMemHostRegister:rank=1
+expect_lines 1 '^rondo: taking a slower path because a rank could not map'
+exchange_job staged '' -n 2 --gpus 2 --env SIMCUDA_BROKEN_PEERS=0+1
+expect_lines 2 '^rondo: taking a slower path .*no data arrives through a mapping'
+pml_job 'MessageFaults.*' -n 2 \
+  --env SIMCUDA_FAIL=cuLaunchKernel:rank=0,cuMemcpyDtoHAsync:rank=0,cuMemcpyHtoDAsync:call=3+:rank=0
+expect_lines 4 '^rondo: a send failed: cu'
+expect_lines 4 '^rondo: a receive failed: its send failed'

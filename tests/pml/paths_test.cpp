@@ -1,0 +1,116 @@
+// The way that each kind of message takes. These jobs have no eager limit, which would make the way
+// depend on how late a rank is.
+#include <gtest/gtest.h>
+
+#include <deque>
+
+#include "harness/job.h"
+#include "harness/meter.h"
+#include "parcel.h"
+
+namespace rondo::test {
+namespace {
+
+// Each rank sends so many messages to the next. All are announced before the first receive.
+Meter pass_round_ring(int messages, const ParcelSpec& from, const ParcelSpec& into,
+                      long* launches_to_send = nullptr) {
+  const auto name_of = [&](int rank, int index) { return 1 + (rank * messages) + index; };
+  std::deque<Parcel> out;
+  std::deque<Parcel> in;
+  for (int i = 0; i < messages; ++i) {
+    out.emplace_back(from, name_of(world_rank(), i));
+    in.emplace_back(into);
+  }
+  std::vector<MPI_Request> requests(2 * out.size());
+  Meter meter;
+  for (int i = 0; i < messages; ++i) out[i].isend(next_rank(), i, &requests[i]);
+  must(MPI_Probe(previous_rank(), messages - 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+  if (launches_to_send != nullptr) {
+    int done = 0;
+    must(MPI_Testall(messages, requests.data(), &done, MPI_STATUSES_IGNORE));
+    *launches_to_send = meter["launches"];
+  }
+  for (int i = 0; i < messages; ++i) in[i].irecv(previous_rank(), i, &requests[messages + i]);
+  must(MPI_Waitall(2 * messages, requests.data(), MPI_STATUSES_IGNORE));
+  meter.stop();
+  for (int i = 0; i < messages; ++i) EXPECT_TRUE(in[i].holds(name_of(previous_rank(), i))) << i;
+  return meter;
+}
+
+TEST(NearPaths, AHaloIsOneLaunch) {
+  pass_round_ring(1, {4 * kKiB}, {4 * kKiB});
+  const Meter meter = pass_round_ring(26, {4 * kKiB}, {4 * kKiB});
+  EXPECT_EQ(meter["messages_kernel"], 52) << meter.summary();
+  EXPECT_EQ(meter["messages_scratch"], 0);
+  EXPECT_EQ(meter["launches"], 1);
+}
+
+TEST(NearPaths, OtherAllocatorsArePackedInOneLaunch) {
+  for (const Memory memory : {Memory::kExact, Memory::kAsync, Memory::kVirtual, Memory::kManaged}) {
+    long launches = 0;
+    const Meter meter = pass_round_ring(6, {4 * kKiB, memory}, {4 * kKiB, memory}, &launches);
+    EXPECT_EQ(meter["messages_scratch"], 12) << meter.summary();
+    EXPECT_EQ(launches, 1);
+  }
+}
+
+TEST(NearPaths, AStridedTypeIsCopiedStraightIntoAnother) {
+  const long bytes = 100 * kShapedUnitBytes;
+  const Meter meter = pass_round_ring(6, {bytes, Memory::kDevice, &shape_named("subarray")},
+                                      {bytes, Memory::kDevice, &shape_named("indexed")});
+  EXPECT_EQ(meter["messages_kernel"], 12) << meter.summary();
+  EXPECT_EQ(meter["messages_scratch"], 0);
+  EXPECT_EQ(meter["launches"], 1);
+}
+
+// The job has 2 MiB of scratch.
+TEST(NearPaths, AMessageLargerThanTheScratchGoesInWindows) {
+  const Meter meter = pass_round_ring(1, {5 * kMiB, Memory::kAsync}, {5 * kMiB});
+  EXPECT_EQ(meter["messages_scratch"], 2) << meter.summary();
+  EXPECT_GE(meter["launches"], 4);
+}
+
+TEST(NearPaths, AMappingIsOpenedOnce) {
+  empty_pool();
+  EXPECT_EQ(pass_round_ring(1, {kKiB}, {kKiB})["mappings_opened"], 1);
+  EXPECT_EQ(pass_round_ring(1, {kKiB}, {kKiB})["mappings_opened"], 0);
+}
+
+TEST(NearPaths, HostMessagesAreNotCounted) {
+  const Meter meter = pass_round_ring(3, {kKiB, Memory::kHost}, {kKiB, Memory::kPinned});
+  EXPECT_EQ(meter["messages_"] + meter["launches"], 0) << meter.summary();
+}
+
+// The job says whether its PML takes device memory.
+const char* far_counter() {
+  return variable("RONDO_TEST_PATHS") == "passed" ? "messages_passed" : "messages_staged";
+}
+
+// On the simulated driver, a PML can be given only managed memory.
+TEST(FarPaths, ContiguousMessagesOfAnySize) {
+  for (const long bytes : {8L, 1021L, 256 * kKiB, (3 * kMiB) + 1}) {
+    const ParcelSpec spec{bytes, on_simulator() ? Memory::kManaged : Memory::kDevice};
+    const Meter meter = pass_round_ring(5, spec, spec);
+    EXPECT_EQ(meter[far_counter()], 10) << meter.summary();
+    EXPECT_EQ(meter["messages_kernel"], 0);
+  }
+}
+
+TEST(FarPaths, DerivedTypesArePackedByKernels) {
+  const long bytes = 100 * kShapedUnitBytes;
+  const Meter meter = pass_round_ring(1, {bytes, Memory::kDevice, &shape_named("vector")},
+                                      {bytes, Memory::kAsync, &shape_named("struct")});
+  EXPECT_EQ(meter[far_counter()], 2) << meter.summary();
+  EXPECT_EQ(meter["launches"], 2);
+}
+
+// Without a CUDA-aware PML, each of its nine chunks is packed and unpacked by itself.
+TEST(FarPaths, ALargeMessageIsPipelined) {
+  const ParcelSpec spec{22000 * kShapedUnitBytes, Memory::kDevice, &shape_named("vector")};
+  const Meter meter = pass_round_ring(1, spec, spec);
+  EXPECT_EQ(meter[far_counter()], 2) << meter.summary();
+  EXPECT_GE(meter["launches"], meter["messages_staged"] != 0 ? 9 : 2);
+}
+
+}  // namespace
+}  // namespace rondo::test
