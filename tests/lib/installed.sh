@@ -24,5 +24,8 @@ if [[ $("$top/tests/run-mpi" --driver) == sim || -n ${CUDA_MPS_PIPE_DIRECTORY-} 
   path=kernels
 fi
 expect "with the component" "$(run --env SIMCUDA_MPS=1)" "21 by $path"
+run --env SIMCUDA_MPS=1 --mca coll_rondo_report 1 2>"$work/report"
+[[ $path == waiting ]] || grep -qE '^rondo: +allreduce .*one_shot, on a stream' "$work/report" ||
+  fail "the report lacks the call: $(<"$work/report")"
 expect "without it" "$(run --without-rondo)" "21 by waiting"
 expect "with it turned off" "$(run --mca coll_rondo_enable 0)" "21 by waiting"

@@ -4,6 +4,7 @@
 
 #include "base/counters.h"
 #include "cuda/resources.h"
+#include "engine/diag/trace.h"
 #include "engine/exec/script_writer.h"
 #include "engine/memory/host_buffers.h"
 #include "engine/progress.h"
@@ -35,7 +36,11 @@ class PlacesOnStream final : public ScriptPlaces {
   cuda::Context& context_;
 };
 
-void count_enqueued_call(Algorithm algorithm) {
+void count_enqueued_call(const Call& call, Algorithm algorithm) {
+  if (profile.is_on()) {
+    profile.add(kind_of(call, std::string(name_of(algorithm)) + ", on a stream"),
+                call.largest_buffer());
+  }
   for (Counter* counter :
        {&counters.calls_kernel, &counters.calls_enqueued, &counters.calls_scratch,
         &counters.calls_device_sync, &counters.of(algorithm)}) {
@@ -111,7 +116,7 @@ void StreamQueue::launch(const Call& call, const StreamPlans::Launches& launches
     counters.launches.add();
     counters.bytes_moved.add(written.bytes_moved);
   }
-  count_enqueued_call(launches.algorithm);
+  count_enqueued_call(call, launches.algorithm);
 }
 
 // The program may free a type as soon as the call returns.
