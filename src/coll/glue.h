@@ -69,6 +69,8 @@ int rondo_rank_in_job(void);
 int rondo_processes_on_node(void);
 // One of Open MPI's integer parameters. False unless a component that is in use has it.
 bool rondo_read_setting(const char* name, int* value);
+// Whether the user or the site has given the parameter a value.
+bool rondo_was_set(const char* name);
 // Each rank posts that while MPI starts. Asking about a rank that lacks Rondo may take seconds.
 void rondo_post_part_in_report(bool takes_part);
 bool rondo_takes_part_in_report(int rank);

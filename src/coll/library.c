@@ -24,6 +24,14 @@ bool rondo_read_setting(const char* name, int* value) {
   return true;
 }
 
+bool rondo_was_set(const char* name) {
+  int index = 0;
+  mca_base_var_source_t source = MCA_BASE_VAR_SOURCE_DEFAULT;
+  if (mca_base_var_find_by_name(name, &index) == OPAL_SUCCESS)
+    mca_base_var_get_value(index, NULL, &source, NULL);
+  return source != MCA_BASE_VAR_SOURCE_DEFAULT;
+}
+
 bool rondo_finalize_waits(void) { return !ompi_async_mpi_finalize && !rondo_tolerates_faults(); }
 
 // MPI_Finalize deletes the attributes of MPI_COMM_SELF first of all, the oldest last. The public

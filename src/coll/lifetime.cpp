@@ -27,7 +27,10 @@ void load_tuning_file() {
   if (!parameters.enable || parameters.tuning_file == nullptr || *parameters.tuning_file == '\0')
     return;
   try {
-    tuned_rules = rondo::tuning::load(parameters.tuning_file);
+    rondo::tuning::Tuning tuning = rondo::tuning::load_whole(parameters.tuning_file);
+    tuned_rules = std::move(tuning.rules);
+    if (tuning.network_min_size && !rondo_was_set("coll_rondo_network_min_size"))
+      parameters.network_min_size = *tuning.network_min_size;
   } catch (const rondo::tuning::BadFile& error) {
     tuning_complaint = std::string("coll_rondo_tuning_file: ") + error.what();
   }
@@ -55,9 +58,12 @@ std::optional<int> read_setting(const char* name) {
 int rondo_register(void) {
   registered = parameter_table(parameters);
   for (rondo::ParameterInfo& row : registered) {
-    row.rejected = rondo_register_parameter(
-                       row.name, row.help, static_cast<RondoParameterType>(row.type), row.level,
-                       row.sharing == rondo::Sharing::kWritable, row.storage) < 0;
+    // rondo-tune moves the end of staging, to time the calls on both sides of it.
+    const bool writable =
+        row.sharing == rondo::Sharing::kWritable || row.storage == &parameters.network_min_size;
+    row.rejected =
+        rondo_register_parameter(row.name, row.help, static_cast<RondoParameterType>(row.type),
+                                 row.level, writable, row.storage) < 0;
   }
   for (const rondo::CounterInfo& row : counter_table(rondo::counters)) {
     rondo_register_counter(row.name.c_str(), row.help.c_str(), row.counter);

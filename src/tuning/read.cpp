@@ -57,7 +57,8 @@ Enum named(const toml::table& rule, const std::string& key, size_t end, const Of
 }
 
 uint64_t number_of(const toml::node& node, const Field& field) {
-  std::optional<uint64_t> number = node.is_integer() ? node.value<uint64_t>() : std::nullopt;
+  std::optional<uint64_t> number;
+  if (node.is_integer()) number = node.value<uint64_t>();
   if (field.is_size && node.is_string()) number = read_size(node.ref<std::string>());
   if (number && *number >= field.least && *number <= kLargestSize) return *number;
   const std::string wanted = field.is_size ? "a size from " + bytes_text(field.least) +
@@ -122,8 +123,6 @@ void check_version(const toml::table& file) {
 }
 
 std::vector<plan::Rule> rules_of(const toml::table& file) {
-  check_version(file);
-  check_keys(file, {"version", "rule"});
   const toml::node* const list = file.get("rule");
   if (list == nullptr) return {};
   const std::string advice = "begin each rule with [[rule]], in double brackets";
@@ -134,6 +133,23 @@ std::vector<plan::Rule> rules_of(const toml::table& file) {
     rules.push_back(rule_of(*node.as_table()));
   }
   return rules;
+}
+
+std::optional<uint64_t> network_min_size_of(const toml::table& file) {
+  constexpr Field kSize = {"network_min_size", nullptr, true, 0, Scope::kAnywhere};
+  const toml::node* const staging = file.get("staging");
+  if (staging == nullptr) return std::nullopt;
+  if (!staging->is_table()) reject(*staging, "write [staging] once, in single brackets");
+  check_keys(*staging->as_table(), {kSize.name});
+  const toml::node* const size = staging->as_table()->get(kSize.name);
+  if (size == nullptr) reject(*staging, std::string("[staging] has no ") + kSize.name);
+  return number_of(*size, kSize);
+}
+
+Tuning tuning_of(const toml::table& file) {
+  check_version(file);
+  check_keys(file, {"version", "rule", "staging"});
+  return {rules_of(file), network_min_size_of(file)};
 }
 
 void check_lines(const std::string& text) {
@@ -165,14 +181,14 @@ std::string read_text(const std::string& path) {
   return text;
 }
 
-std::vector<plan::Rule> parse(const std::string& text, const std::string& name) {
+Tuning parse_whole(const std::string& text, const std::string& name) {
   const auto at_line = [&](size_t line, const std::string& cause) {
     return BadFile(name + ':' + std::to_string(line) + ": " + cause);
   };
   check_size(text.size(), name);
   try {
     check_lines(text);
-    return rules_of(toml::parse(text));
+    return tuning_of(toml::parse(text));
   } catch (const toml::parse_error& error) {
     throw at_line(error.source().begin.line, "not valid TOML: " + std::string(error.description()));
   } catch (const Fault& fault) {

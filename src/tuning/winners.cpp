@@ -1,10 +1,19 @@
 #include "tuning/winners.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/size_text.h"
 
 namespace rondo::tuning {
+namespace {
+
+constexpr double kLeastGain = 0.05;
+// A race speaks for the sizes within this factor of its own.
+constexpr uint64_t kReach = 2;
+static_assert(kReach * kReach == kSizeStep);
+
+}  // namespace
 
 const Entry* Race::incumbent() const {
   const auto found = std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) {
@@ -14,7 +23,6 @@ const Entry* Race::incumbent() const {
 }
 
 const Entry* Race::winner() const {
-  constexpr double kLeastGain = 0.05;
   if (entries.empty()) return nullptr;
   const Entry& fastest = *std::min_element(entries.begin(), entries.end(),
                                            [](auto& a, auto& b) { return a.seconds < b.seconds; });
@@ -24,8 +32,6 @@ const Entry* Race::winner() const {
 }
 
 std::vector<plan::Rule> rules_from(const std::vector<Race>& races, const plan::Rule& job) {
-  constexpr uint64_t kReach = 2;
-  static_assert(kReach * kReach == kSizeStep);
   std::vector<plan::Rule> rules;
   bool adjoins = false;
   for (const Race& race : races) {
@@ -43,6 +49,31 @@ std::vector<plan::Rule> rules_from(const std::vector<Race>& races, const plan::R
     adjoins = winner != nullptr;
   }
   return rules;
+}
+
+std::optional<uint64_t> end_of_staging(const std::vector<Race>& races, uint64_t present) {
+  std::vector<const Race*> timed;
+  for (const Race& race : races) {
+    if (race.staged_seconds != 0 && race.winner() != nullptr) timed.push_back(&race);
+  }
+  if (timed.empty()) return std::nullopt;
+  // With logarithms, a gain of a tenth counts alike at every size.
+  const auto cost = [&](uint64_t end) {
+    double sum = 0;
+    for (const Race* race : timed)
+      sum += std::log(race->bytes < end ? race->staged_seconds : race->winner()->seconds);
+    return sum;
+  };
+  uint64_t best = present;
+  double least = cost(present) + std::log(1 - kLeastGain);
+  for (const Race* race : timed) {
+    for (const uint64_t end : {race->bytes / kReach, race->bytes * kReach}) {
+      if (cost(end) >= least) continue;
+      best = end;
+      least = cost(end);
+    }
+  }
+  return best;
 }
 
 }  // namespace rondo::tuning

@@ -32,4 +32,10 @@ std::string text_of(Span<const plan::Rule> rules) {
   return text;
 }
 
+std::string text_of_staging(uint64_t network_min_size) {
+  // A size in quotes is never 0.
+  const std::string size = network_min_size == 0 ? "0" : '"' + bytes_text(network_min_size) + '"';
+  return "\n[staging]\nnetwork_min_size = " + size + '\n';
+}
+
 }  // namespace rondo::tuning

@@ -26,7 +26,8 @@ finds 0 'ok Open MPI' 'ok component loaded from /' 'ok selection' 'ok kernels' '
   'warning CUDA-aware MPIX_Query_cuda_support says no: PyTorch[^|]*\| remedy: ' \
   'ok devices TCP on lo, as UCX_NET_DEVICES is set' 'ok TCP used: neither UCX nor Open MPI' \
   'ok GPUDirect UCX sends from pinned host memory: UCX does not take CUDA memory' \
-  '0 failures, 3 warnings' -- "$run_mpi" -n 2 --gpus 1
+  'warning probes [^|]*with a collective[^|]*\| remedy: set pml_rondo_enable=1' \
+  'ok messages [^|]*left to Open MPI' '0 failures, 4 warnings' -- "$run_mpi" -n 2 --gpus 1
 
 finds 1 'FAILED component not found[^|]*\| remedy: module load rondo' 'ok MPS not needed' \
   'warning IPC [^|]*no peer access' 'warning UCX unusable' \
@@ -40,6 +41,22 @@ finds 1 'FAILED selection not selected: coll is .\^rondo.' \
 
 finds 1 'FAILED selection not selected: coll_rondo_enable is 0' 'FAILED IPC [^|]*reads back wrong' \
   -- "$run_mpi" -n 2 --gpus 2 --mca coll_rondo_enable 0 --env SIMCUDA_BROKEN_PEERS=0+1
+
+# Under Open MPI 5, mpirun reads the file in the home folder itself.
+mkdir "$work/.openmpi"
+echo 'coll_rondo_zero_copy = 0' >"$work/.openmpi/mca-params.conf"
+echo 'coll_rondo_priority = 1' >"$work/site.conf"
+finds 1 "FAILED selection [^|]*; coll_rondo_priority is set in $work/site.conf" \
+  "warning parameter coll_rondo_zero_copy is 0, [^|]* is set in $work/.openmpi/mca-params.conf" \
+  'warning parameter coll_rondo_graphs is 0, [^|]* is set in the environment' \
+  -- env "HOME=$work" "OMPI_MCA_mca_base_envar_file_prefix=$work/site.conf" "$run_mpi" -n 1 \
+  --mca coll_rondo_graphs 0
+
+finds 0 'ok messages point-to-point calls reach Rondo' -- "$run_mpi" -n 2 --mca pml_rondo_enable 1
+mkdir "$work/alone"
+cp "$RONDO_BUILD_DIR/src/coll/.libs/mca_coll_rondo.so" "$work/alone"
+finds 0 'warning messages there is no point-to-point component [^|]*/alone/mca_pml_rondo.so' \
+  -- env "RONDO_COMPONENT_DIR=$work/alone" "$run_mpi" -n 1
 
 # UCX has none of this machine's ports.
 mixed=(--gpus 2 --env "HWLOC_XMLFILE=$top/tests/topo/machines/mixed_fabrics.xml" --env "UCX_TLS=tcp,self"
@@ -73,7 +90,7 @@ finds 0 'ok selection' 'warning GPU none here' -- "${alone[@]}" "$component_path
 printf '#!/bin/sh\necho "mpirun (Open MPI) 3.1.6"\n' >"$work/mpirun"
 chmod +x "$work/mpirun"
 finds 1 'FAILED Open MPI PATH leads to mpirun \(Open MPI\) 3.1.6[^|]*\| remedy: load the Open MPI' \
-  'FAILED selection [^|]*coll_rondo_priority is 1[,|]' \
+  'FAILED selection [^|]*coll_rondo_priority is 1[,;|]' \
   -- "${alone[@]}" "$component_path" "PATH=$work:$PATH" OMPI_MCA_coll_rondo_priority=1
 
 if [[ -n ${RONDO_OTHER_BUILD_DIR-} ]]; then

@@ -23,9 +23,16 @@ on_simulator SIMCUDA_GPUS=8 SIMCUDA_PEERS=0+2+4+6,1+3+5+7 \
   HWLOC_XMLFILE="$top/tests/topo/machines/two_islands.xml"
 shows "fits +Open MPI $OMPI_MAJOR\." 'islands +\{0 2 4 6\} \{1 3 5 7\}' \
   'ring +0 2 4 6 1 3 5 7 \(2 hops without' '^  0 +0000:10:00.0 +0 .* mlx5_' 'CUDA memory +no' \
-  'allreduce +- +- +node_ring'
+  '^  7 .* 32.0 GiB +9.0 +GPU-'
+expect "the sections" "$(grep '^[A-Z]' "$output" | xargs)" "GPUs Links NICs UCX Build"
 on_simulator SIMCUDA_GPUS=0 UCX_TLS=no_such_transport
 shows 'None: cuInit: CUDA_ERROR_NO_DEVICE' 'Unusable: ucp_init'
+
+printf 'version = 1\n[staging]\nnetwork_min_size = "64K"\n' >"$work/staging.toml"
+"$info" --rules --tuning-file "$work/staging.toml" | tee "$output"
+shows '^# +allreduce +- +- +node_ring' 'calls below 64 KiB / ranks' '^network_min_size = "64 KiB"$'
+explain --nodes 2 --size 8K --tuning-file "$work/staging.toml"
+shows 'algorithm +doubling'
 
 explain --ranks 4 --gpus 1 --size 1M
 shows 'algorithm +fused' 'reduce 1 MiB, 4 to 4'

@@ -67,6 +67,35 @@ sed 's/$/ # the same rules\r/' "$work/rules" >"$work/other"
 run_bench -n 2 --gpus 2 --mca coll_rondo_tuning_file "$work/rules" --wrap \
   "$top/tests/mpi/on-rank 1 OMPI_MCA_coll_rondo_tuning_file=$work/other" -- --sizes 8
 
+refuses "nothing was written: the calls were staged, because the kernels could not be loaded" \
+  tune -n 4 --gpus 2 --env SIMCUDA_FAIL=cuModuleLoadData:error=NO_BINARY_FOR_GPU
+expect "sizes with a reason" "$(grep -c 'not tuned: the calls were staged, because' "$work/table")" 2
+
+# follows SHAPE CONDITION RUN_MPI_OPTION...: such a job is told apart, and takes what won in it.
+follows() {
+  file=$work/$1.toml collectives=(--collectives allreduce)
+  tune "${@:3}"
+  expect "the shape" "$(head -n 1 "$work/table")" "Tuning for $1."
+  expect "the conditions" "$(grep -E '^(gpus|nodes) ' "$file" | sort -u)" "$2"
+  run_bench "${@:3}" --mca coll_rondo_tuning_file "$file" --mca coll_rondo_network_min_size 0 \
+    -- --sizes 64K,256K
+  expect "algorithms of $1" "$(column algorithm)" "$(winners)"
+}
+follows "2 ranks on 2 GPUs" "gpus = 2" -n 2 --gpus 1 --mca coll_rondo_test_gpus 2
+follows "3 ranks on 2 nodes, in the flat layout" "nodes = 3" -n 3 --gpus 3 \
+  --env SIMCUDA_PEERS=none --mca coll_rondo_test_nodes 2
+
+# With two ranks on a node, calls are staged below half of network_min_size.
+expect "times of staged calls" "$(grep -c '(staged: [0-9.]* us)$' "$work/table")" 2
+size=$(sed -n 's/.*: network_min_size is \(.*\)\.$/\1/p' "$work/table")
+grep -qxF "network_min_size = \"$size\"" "$file" || fail "the file does not end staging at $size"
+printf 'version = 1\n[staging]\nnetwork_min_size = "32K"\n' >"$file"
+launch=(-n 3 --mca coll_rondo_test_nodes 2 --mca coll_rondo_tuning_file "$file")
+run_bench "${launch[@]}" -- --sizes 8K,16K
+expect "paths by the file" "$(column path)" "staged kernel"
+run_bench "${launch[@]}" --mca coll_rondo_network_min_size 1m -- --sizes 16K
+expect "the path by the parameter" "$(column path)" staged
+
 if "$top/tests/run-mpi" --can-simulate-nodes; then
   file=$work/nodes.toml collectives=(--collectives 'bcast,alltoall')
   launch=(--nodes '2,2' --mca coll_rondo_network_min_size 0)

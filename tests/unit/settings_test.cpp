@@ -6,6 +6,9 @@
 
 #include "base/counters.h"
 #include "base/parameters.h"
+#include "base/profile.h"
+#include "tuning/file.h"
+#include "tuning/winners.h"
 
 namespace rondo {
 namespace {
@@ -91,6 +94,79 @@ TEST(Report, ListsOnlyWhatHappened) {
   EXPECT_EQ(lines[1], "  kernel              3 calls");
   EXPECT_EQ(lines[2], "    ring              3 calls");
   EXPECT_NE(lines[4].find("use a predefined operator"), std::string::npos);
+}
+
+TEST(Report, CountsMessagesAndEnqueuedCalls) {
+  Counters values;
+  values.calls_enqueued.add(2);
+  values.messages_kernel.add(5);
+  values.messages_scratch.add(4);
+  values.messages_staged.add(3);
+  values.messages_passed.add(1);
+  const std::vector<std::string> lines = report(values, 0);
+  ASSERT_EQ(lines.size(), 10U);
+  EXPECT_EQ(lines[2], "    on a stream       2 calls");
+  EXPECT_EQ(std::vector(lines.begin() + 6, lines.end()),
+            (std::vector<std::string>{
+                "  by kernels          5 messages", "    through scratch   4 messages",
+                "  through the host    3 messages", "  left to the PML     1 messages"}));
+  EXPECT_EQ(why_no_kernels(values, true), "");
+}
+
+TEST(Report, BlamesTheCommonestFallback) {
+  Counters values;
+  values.calls_staged.add(3);
+  values.of(Fallback::k_mixed).add(1);
+  values.of(Fallback::k_intercommunicator).add(2);
+  EXPECT_NE(why_no_kernels(values, true).find("only intracommunicators"), std::string::npos);
+}
+
+TEST(Report, CountsTheTimeOfOverlappingCallsOnce) {
+  using std::chrono::seconds;
+  Profile calls;
+  const Clock::time_point start;
+  calls.call_begins(start + seconds(1));
+  calls.call_begins(start + seconds(2));
+  calls.call_ends(start + seconds(4));
+  calls.call_ends(start + seconds(5));
+  calls.call_begins(start + seconds(7));
+  calls.call_ends(start + seconds(8));
+  EXPECT_EQ(calls.time_in_calls(), seconds(5));
+}
+
+// Of races at 4, 16, 64 and so on bytes, in each of which UCX takes 100 seconds.
+std::optional<uint64_t> end_for(const std::vector<double>& staged_seconds, uint64_t present) {
+  std::vector<tuning::Race> races;
+  for (const double seconds : staged_seconds)
+    races.push_back({uint64_t{4} << 2 * races.size(),
+                     Algorithm::kChain,
+                     {{Algorithm::kChain, 0, 100}},
+                     seconds});
+  return tuning::end_of_staging(races, present);
+}
+
+TEST(Staging, EndsWhereUcxPullsAhead) {
+  EXPECT_EQ(end_for({50, 80, 150, 300}, 1000), 32U);
+  EXPECT_EQ(end_for({150, 150}, 1000), 2U);
+  EXPECT_EQ(end_for({50, 50}, 0), 32U);
+  // One stray win for UCX does not outweigh a larger loss above it.
+  EXPECT_EQ(end_for({50, 110, 50, 300}, 0), 128U);
+}
+
+TEST(Staging, StaysWithoutEvidence) {
+  EXPECT_EQ(end_for({50, 102}, 1000), 1000U);
+  EXPECT_EQ(end_for({0, 0}, 1000), std::nullopt);
+}
+
+TEST(Staging, IsReadBackFromATuningFile) {
+  for (const uint64_t size : {0, 1000, 3 << 20}) {
+    const std::string text = tuning::heading() + tuning::text_of_staging(size);
+    EXPECT_EQ(tuning::parse_whole(text, "f").network_min_size, size);
+  }
+  EXPECT_EQ(tuning::parse_whole(tuning::heading(), "f").network_min_size, std::nullopt);
+  for (const char* bad : {"[staging]", "[[staging]]", "staging = 4", "[staging]\nsize = 4",
+                          "[staging]\nnetwork_min_size = -1", "[staging]\nnetwork_min_size = 'x'"})
+    EXPECT_THROW(tuning::parse_whole(tuning::heading() + bad, "f"), tuning::BadFile) << bad;
 }
 
 TEST(ManPage, ListsExactlyTheParametersAndCounters) {

@@ -7,6 +7,7 @@
 #include "tools/info/check_gpus.h"
 #include "tools/info/check_network.h"
 #include "tools/info/check_open_mpi.h"
+#include "tools/info/check_parameters.h"
 
 namespace rondo::info {
 namespace {
@@ -25,16 +26,20 @@ bool check_installation(std::ostream& out) {
   std::optional<Settings> settings(std::in_place);
   const bool loaded = check_component(*settings, findings);
   const Ranking ranking = read_ranking(*settings);
+  CudaSupport support;
+  support.origins = origins_of(*settings, {"opal_cuda_support", "accelerator"});
 
   const Job job;
   // Every rank takes part, whether or not it has the component.
   const bool called = settings->count("coll_rondo_calls_host", [&] { job.allreduce(); }) != 0;
   if (loaded) check_selection(ranking, called, findings);
-  check_fault_tolerance(*settings, findings);
+  support.in_collectives = called;
+  support.in_messages = called && check_point_to_point(*settings, findings);
+  check_parameters(*settings, findings);
   const std::optional<CUdevice> gpu = check_gpus(job, findings);
   check_network(job, *settings, gpu, findings);
   settings.reset();
-  check_cuda_support(job, findings);
+  check_cuda_support(job, support, findings);
 
   const std::vector<std::string> all = job.gather(findings.packed());
   const std::vector<std::string> hosts = job.gather(host_name());

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "config.h"
+#include "tools/info/check_parameters.h"
 
 namespace rondo::info {
 namespace {
@@ -84,10 +85,14 @@ bool check_component(const Settings& settings, Findings& findings) {
     return true;
   }
   if (file.empty()) {
-    findings.fail("component", "not found: there is no mca_coll_rondo.so in " + path,
+    findings.fail("component",
+                  "not found: there is no mca_coll_rondo.so in " + path +
+                      origins_of(settings, {"mca_base_component_path"}),
                   remedy_for_absence());
   } else if (!dead_end.empty()) {
-    findings.fail("component", "not found: Open MPI stops searching at " + dead_end,
+    findings.fail("component",
+                  "not found: Open MPI stops searching at " + dead_end +
+                      origins_of(settings, {"mca_base_component_path"}),
                   "take that folder, which it cannot open, out of mca_base_component_path");
   } else if (dlopen(file.c_str(), RTLD_NOW) == nullptr) {
     findings.fail("component", std::string("cannot be loaded: ") + dlerror(),
@@ -117,43 +122,77 @@ Ranking read_ranking(const Settings& settings) {
       ranking.rival_priority = priority;
     }
   }
+  ranking.origins = origins_of(settings, {"coll", "coll_rondo_enable", "coll_rondo_priority",
+                                          "coll_" + ranking.rival + "_priority"});
   return ranking;
 }
 
 void check_selection(const Ranking& ranking, bool called, Findings& findings) {
   const std::string priority = "coll_rondo_priority is " + std::to_string(ranking.priority);
   if (!ranking.enabled) {
-    findings.fail("selection", "not selected: coll_rondo_enable is 0", "set it to 1");
+    findings.fail("selection", "not selected: coll_rondo_enable is 0" + ranking.origins,
+                  "set it to 1");
   } else if (ranking.rival_priority >= ranking.priority) {
     findings.fail("selection",
                   "not first: " + priority + ", and coll_" + ranking.rival + "_priority is " +
-                      std::to_string(ranking.rival_priority),
+                      std::to_string(ranking.rival_priority) + ranking.origins,
                   "raise the one or lower the other");
   } else if (!called) {
-    findings.fail("selection", "not selected: coll is '" + ranking.filter + "', and " + priority,
-                  "let the parameter coll include rondo, and give Rondo the highest priority");
+    findings.fail(
+        "selection",
+        "not selected: coll is '" + ranking.filter + "', and " + priority + ranking.origins,
+        "let the parameter coll include rondo, and give Rondo the highest priority");
   } else {
     findings.pass("selection", "collectives reach Rondo; " + priority);
   }
 }
 
-void check_fault_tolerance(const Settings& settings, Findings& findings) {
-  if (settings.value_of("mpi_ft_enable").value_or("0") == "0") return;
-  findings.warn("ULFM", "fault tolerance is on, so all calls on device buffers are staged",
-                "unless the program recovers from dead ranks, run without --with-ft");
+bool check_point_to_point(const Settings& settings, Findings& findings) {
+  constexpr char kSubject[] = "messages";
+  std::string dead_end;
+  const std::string collectives =
+      find_component(settings.value_of("mca_base_component_path").value_or(""), dead_end);
+  const std::string file = collectives.substr(0, collectives.rfind('/') + 1) + "mca_pml_rondo.so";
+  const std::optional<std::string> enabled = settings.value_of("pml_rondo_enable");
+  if (!enabled || (!collectives.empty() && access(file.c_str(), R_OK) != 0)) {
+    findings.warn(kSubject, "there is no point-to-point component " + file,
+                  "install all of Rondo again, before any job sets pml_rondo_enable");
+    return false;
+  }
+  if (*enabled == "0") {
+    findings.pass(
+        kSubject,
+        "point-to-point calls are left to Open MPI; with pml_rondo_enable=1, kernels move them");
+    return false;
+  }
+  if (settings.value_of("mpi_ft_enable").value_or("0") != "0") {
+    findings.warn(kSubject, "pml_rondo_enable is ignored, as fault tolerance is on",
+                  "run without --with-ft");
+    return false;
+  }
+  findings.pass(kSubject,
+                "point-to-point calls reach Rondo" + origins_of(settings, {"pml_rondo_enable"}));
+  return true;
 }
 
-void check_cuda_support(const Job& job, Findings& findings) {
+void check_cuda_support(const Job& job, const CudaSupport& support, Findings& findings) {
   if (job.supports_cuda()) {
     findings.pass("CUDA-aware", "MPIX_Query_cuda_support says yes");
     return;
   }
-  findings.warn("CUDA-aware",
-                "MPIX_Query_cuda_support says no: PyTorch and others will not pass device buffers, "
-                "and point-to-point calls on them fail",
-                library_was_built_with_cuda()
-                    ? "run on a GPU node, and set neither opal_cuda_support=0 nor accelerator=null"
-                    : "use an Open MPI that was configured --with-cuda, and build Rondo for it");
+  findings.warn(
+      "CUDA-aware",
+      std::string(
+          "MPIX_Query_cuda_support says no: PyTorch and others will not pass device buffers") +
+          (support.in_messages ? "" : ", and point-to-point calls on them fail") + support.origins,
+      library_was_built_with_cuda()
+          ? "run on a GPU node, and set neither opal_cuda_support=0 nor accelerator=null"
+          : "use an Open MPI that was configured --with-cuda, and build Rondo for it");
+  if (!support.in_collectives || support.in_messages) return;
+  findings.warn("probes",
+                "a program that tests for CUDA support with a collective, as PETSc does, will find "
+                "that it works, and then crash in a send or receive",
+                "set pml_rondo_enable=1, or turn off the program's use of GPU-aware MPI");
 }
 
 }  // namespace rondo::info

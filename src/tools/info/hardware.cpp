@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 
 #include "cuda/nvlink.h"
 #include "tools/info/text.h"
@@ -33,7 +34,15 @@ Gpu query_gpu(int ordinal) {
   RONDO_CUDA(cuDeviceGetName, name, sizeof name, device);
   RONDO_CUDA(cuDeviceGetUuid, &uuid, device);
   RONDO_CUDA(cuDeviceGetPCIBusId, address, sizeof address, device);
-  return {device, name, uuid_text(uuid), topo::PciAddress::parse(address)};
+  size_t memory = 0;
+  int major = 0;
+  int minor = 0;
+  RONDO_CUDA(cuDeviceTotalMem, &memory, device);
+  RONDO_CUDA(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+  RONDO_CUDA(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+  return {device,          name,
+          uuid_text(uuid), topo::PciAddress::parse(address),
+          memory,          std::to_string(major) + '.' + std::to_string(minor)};
 }
 
 Row location_cells(const topo::Location& location) {
@@ -42,17 +51,29 @@ Row location_cells(const topo::Location& location) {
           location.pcie_switch ? to_string(*location.pcie_switch) : "-"};
 }
 
+// "580.65.06", which only the kernel's module tells. Nothing where that is hidden.
+std::string driver_release() {
+  std::string release;
+  std::ifstream("/sys/module/nvidia/version") >> release;
+  return release;
+}
+
 void print_gpus(std::ostream& out, const std::vector<Gpu>& gpus, const Machine& machine) {
   int version = 0;
   RONDO_CUDA(cuDriverGetVersion, &version);
-  out << "  The driver supports CUDA " << cuda_version_text(version) << ".\n";
-  std::vector<Row> rows = {{"GPU", "PCI address", "NUMA", "PCIe switch", "NIC", "name", "UUID"}};
+  const std::string release = driver_release();
+  out << "  The driver" << (release.empty() ? "" : ", " + release + ",") << " supports CUDA "
+      << cuda_version_text(version) << ".\n";
+  std::vector<Row> rows = {
+      {"GPU", "PCI address", "NUMA", "PCIe switch", "NIC", "name", "memory", "capability", "UUID"}};
   for (size_t number = 0; number < gpus.size(); ++number) {
     const Gpu& gpu = gpus[number];
     const std::string nic = gpu.address ? names_of(machine.ports_for(*gpu.address)) : "";
     Row row = gpu.address ? location_cells(machine.location_of(*gpu.address)) : Row(3, "-");
     row.insert(row.begin(), std::to_string(number));
-    row.insert(row.end(), {nic.empty() ? "-" : nic, gpu.name, gpu.uuid});
+    row.insert(row.end(), {nic.empty() ? "-" : nic, gpu.name,
+                           decimal_text(static_cast<double>(gpu.memory) / (1 << 30)) + " GiB",
+                           gpu.capability, gpu.uuid});
     rows.push_back(row);
   }
   print_table(out, rows);
@@ -93,6 +114,17 @@ std::string ring_text(const Survey& survey) {
   }
   return joined(numbers, " ") +
          (gaps == 0 ? "" : " (" + count_text(gaps, "hop") + " without peer access)");
+}
+
+void print_links(std::ostream& out, const Survey& survey) {
+  if (survey.gpus.size() == 1) {
+    out << "  None: there is one GPU.\n";
+    return;
+  }
+  print_peer_matrix(out, survey.reach);
+  print_table(out, {{"islands", islands_text(survey.reach)},
+                    {"NVLink islands", islands_text(survey.nvlink)},
+                    {"ring", ring_text(survey)}});
 }
 
 void print_nics(std::ostream& out, const Machine& machine) {
@@ -181,10 +213,7 @@ void print_hardware(std::ostream& out) {
     const Survey survey = query_driver();
     print_gpus(out, survey.gpus, machine);
     out << "\nLinks\n";
-    print_peer_matrix(out, survey.reach);
-    print_table(out, {{"islands", islands_text(survey.reach)},
-                      {"NVLink islands", islands_text(survey.nvlink)},
-                      {"ring", ring_text(survey)}});
+    print_links(out, survey);
   } catch (const Error& error) {
     out << "  None: " << error.what() << ".\n";
   }

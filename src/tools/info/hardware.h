@@ -15,6 +15,8 @@ struct Gpu {
   std::string name;
   std::string uuid;
   std::optional<topo::PciAddress> address;
+  size_t memory = 0;
+  std::string capability;  // "9.0"
 };
 
 struct Survey {

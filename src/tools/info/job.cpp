@@ -4,6 +4,8 @@
 // After mpi.h.
 #include <mpi-ext.h>
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
@@ -69,6 +71,17 @@ std::optional<std::string> Settings::value_of(const std::string& name) const {
   int number = 0;
   std::memcpy(&number, bytes.data(), sizeof number);
   return std::to_string(number);
+}
+
+// MPI_T cannot tell, but the function behind it can, and takes the same index.
+std::optional<std::string> Settings::file_of(const std::string& name) const {
+  using GetValue = int(int index, const void* value, int* source, const char** file);
+  auto* const get = reinterpret_cast<GetValue*>(dlsym(RTLD_DEFAULT, "mca_base_var_get_value"));
+  int index = 0;
+  const char* file = nullptr;
+  if (get != nullptr && MPI_T_cvar_get_index(name.c_str(), &index) == MPI_SUCCESS)
+    get(index, nullptr, nullptr, &file);
+  return file != nullptr ? std::optional<std::string>(file) : std::nullopt;
 }
 
 uint64_t Settings::count(const std::string& name, const std::function<void()>& action) const {

@@ -20,6 +20,8 @@ class Settings {
 
   // Nothing if there is no such parameter. A number, or a truth value, comes in decimal.
   std::optional<std::string> value_of(const std::string& name) const;
+  // The file from which Open MPI read the parameter, if it knows of one.
+  std::optional<std::string> file_of(const std::string& name) const;
   // By how much a counter rises during `action`; 0 if there is no such counter.
   uint64_t count(const std::string& name, const std::function<void()>& action) const;
 };

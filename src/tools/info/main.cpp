@@ -1,6 +1,7 @@
 // rondo-info: describes this build and this node, diagnoses the installation, or explains a call.
 #include <iostream>
 
+#include "base/parameters.h"
 #include "config.h"
 #include "tools/info/build.h"
 #include "tools/info/check.h"
@@ -8,27 +9,23 @@
 #include "tools/info/hardware.h"
 #include "tools/info/rules.h"
 #include "tools/values.h"
-#include "tuning/file.h"
 
 namespace rondo::info {
 namespace {
 
 int run(const Options& options) {
+  parameters.network_min_size =
+      options.tuned.network_min_size.value_or(parameters.network_min_size);
   switch (options.action) {
     case Options::Action::kHelp: std::cout << usage(); break;
     case Options::Action::kVersion: std::cout << "rondo-info " PACKAGE_VERSION "\n"; break;
     case Options::Action::kCheck: return check_installation(std::cout) ? 0 : 1;
     case Options::Action::kExplain: explain(std::cout, options); break;
-    case Options::Action::kRules:
-      std::cout << tuning::heading() << tuning::text_of(options.tuned) << "\n# Built in:\n"
-                << tuning::text_of(plan::built_in_rules());
-      break;
+    case Options::Action::kRules: print_rules(std::cout, options.tuned); break;
     case Options::Action::kDescribe:
-      for (const auto print : {print_build, print_hardware, print_ucx}) {
-        print(std::cout);
-        std::cout << '\n';
-      }
-      print_rules(std::cout);
+      print_hardware(std::cout);
+      print_ucx(std::cout << '\n');
+      print_build(std::cout << '\n');
       break;
   }
   return 0;

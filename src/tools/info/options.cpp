@@ -2,7 +2,6 @@
 
 #include "tools/flags.h"
 #include "tools/info/this_machine.h"
-#include "tuning/file.h"
 
 namespace rondo::info {
 namespace {
@@ -49,7 +48,7 @@ const std::vector<tools::Flag<Options>>& flags() {
       {"rules", 0, "", "print the rules that choose algorithms, as a tuning file",
        [](Options& o, const char*) { o.action = Action::kRules; }},
       {"tuning-file", 0, "FILE", "put its rules first, for --rules and --explain",
-       [](Options& o, const char* text) { o.tuned = tuning::load(text); }},
+       [](Options& o, const char* text) { o.tuned = tuning::load_whole(text); }},
       {"explain", 0, "", "show the algorithm, plan and modelled time of a call",
        [](Options& o, const char*) { o.action = Action::kExplain; }},
       {"collective", 'c', "NAME", "any but those among neighbours (allreduce)",

@@ -7,7 +7,7 @@
 #include "base/collective.h"
 #include "model/machine.h"
 #include "plan/network/cost.h"
-#include "plan/rules.h"
+#include "tuning/file.h"
 
 namespace rondo::info {
 
@@ -23,7 +23,7 @@ struct Options {
   int rank = 0;
   int root = 0;
   Algorithm algorithm = Algorithm::kAuto;
-  std::vector<plan::Rule> tuned;
+  tuning::Tuning tuned;
   bool flat = false;
   bool reproducible = false;
   size_t stages = 12;
@@ -35,7 +35,7 @@ struct Options {
 
   int ranks() const { return nodes * ranks_per_node; }
   bool is_ordered() const { return reproducible && traits_of(collective).reduces(); }
-  plan::Preferences preferences() const { return {algorithm, 0, tuned}; }
+  plan::Preferences preferences() const { return {algorithm, 0, tuned.rules}; }
 };
 
 // Throws tools::UsageError and tuning::BadFile, and Error if it cannot describe this node.

@@ -1,5 +1,7 @@
 #include "tools/info/rules.h"
 
+#include <sstream>
+
 #include "base/parameters.h"
 #include "plan/rules.h"
 #include "tools/info/text.h"
@@ -32,9 +34,7 @@ Row situational_row(const plan::Rule& rule) {
               (rule.interconnect == plan::Interconnect::kEven ? "one kind" : "several kinds")};
 }
 
-}  // namespace
-
-void print_rules(std::ostream& out) {
+void print_rule_tables(std::ostream& out) {
   out << "Rules inside a node; the first that applies wins\n";
   std::vector<Row> rows = {{"collective", "up to", "algorithm", "needs"}};
   for (const plan::Rule& rule : plan::situational_rules()) rows.push_back(situational_row(rule));
@@ -45,7 +45,7 @@ void print_rules(std::ostream& out) {
   }
   print_table(out, rows);
 
-  out << "\nRules over UCX; by default, calls below " << bytes_text(parameters.network_min_size)
+  out << "\nRules over UCX; calls below " << bytes_text(parameters.network_min_size)
       << " / ranks per node are staged\n";
   rows = {{"collective", "up to", "per node", "algorithm", "needs"}};
   for (const plan::Rule& rule : plan::built_in_rules()) {
@@ -54,6 +54,18 @@ void print_rules(std::ostream& out) {
                     name_of(rule.algorithm), needs_of(rule.algorithm)});
   }
   print_table(out, rows);
+}
+
+}  // namespace
+
+void print_rules(std::ostream& out, const tuning::Tuning& tuned) {
+  std::stringstream tables;
+  print_rule_tables(tables);
+  for (std::string line; std::getline(tables, line);)
+    out << (line.empty() ? "#" : "# ") << line << '\n';
+  out << '\n' << tuning::heading() << tuning::text_of(tuned.rules);
+  if (tuned.network_min_size) out << tuning::text_of_staging(*tuned.network_min_size);
+  out << "\n# Built in:\n" << tuning::text_of(plan::built_in_rules());
 }
 
 }  // namespace rondo::info

@@ -1,10 +1,13 @@
-// The tables by which algorithms are chosen.
+// The rules that choose algorithms.
 #pragma once
 
 #include <ostream>
 
+#include "tuning/file.h"
+
 namespace rondo::info {
 
-void print_rules(std::ostream& out);
+// As a tuning file, led by a comment with tables of the built-in ones.
+void print_rules(std::ostream& out, const tuning::Tuning& tuned);
 
 }  // namespace rondo::info

@@ -2,10 +2,13 @@
 
 #include <mpi.h>
 
+#include "base/size_text.h"
 #include "config.h"
 #include "tools/bench/launch.h"
 #include "tools/tune/output.h"
+#include "tools/tune/overrides.h"
 #include "tools/tune/trials.h"
+#include "tuning/file.h"
 
 namespace rondo::tune {
 namespace {
@@ -14,18 +17,6 @@ using plan::Family;
 using tools::UsageError;
 
 constexpr const char* kTool = "rondo-tune";
-
-// The conditions that every rule of this run has.
-plan::Rule job_of(const bench::World& world, const bench::Hardware& hardware) {
-  plan::Rule job;
-  job.ranks = static_cast<uint64_t>(world.ranks());
-  if (hardware.nodes > 1) {
-    job.nodes = hardware.nodes;
-  } else {
-    job.gpus = static_cast<uint64_t>(hardware.gpus);
-  }
-  return job;
-}
 
 std::vector<Family> families_for(const Options& options, const plan::Rule& job) {
   if (job.nodes != 0) return options.families.empty() ? tunable_families() : options.families;
@@ -47,34 +38,52 @@ void check_output(const Options& options, const bench::World& world, const plan:
   if (blocked != 0) throw UsageError(obstacle);
 }
 
+// The parameter is for all ranks of a node together, and `end` for one.
+void record_end_of_staging(const Options& options, const JobShape& shape, uint64_t end) {
+  const uint64_t size = std::min(end * shape.most_on_a_node, kLargestSize);
+  std::cout << "Calls are best staged below " << bytes_text(end) << ": network_min_size is "
+            << bytes_text(size);
+  if (const std::optional<uint64_t> earlier = network_min_size_in(options.output)) {
+    std::cout << ", but the file keeps its " << bytes_text(*earlier) << ".\n";
+    return;
+  }
+  std::cout << ".\n";
+  add_to_file(options.output, shape.origin, tuning::text_of_staging(size));
+}
+
 void tune(const Options& options, bench::World& world, const bench::Gpu& gpu) {
   const bench::Counters counters;
   if (!counters.exist()) throw UsageError("Rondo is not loaded; 'rondo-info --check' says why");
-  const bench::Hardware hardware = world.survey(&gpu, 0);
-  plan::Rule job = job_of(world, hardware);
+  if (value_of_parameter("enable") == 0) throw UsageError("coll_rondo_enable is 0");
+  const uint64_t network_min_size = value_of_parameter("network_min_size");
+  const JobShape shape = find_shape(world, gpu);
+  plan::Rule job = shape.conditions;
   const std::vector<Family> families = families_for(options, job);
   check_output(options, world, job, families);
+  if (world.rank() == 0) std::cout << "Tuning for " << shape.describe() << ".\n";
 
-  Trials trials(options, families, world, gpu, counters);
+  Trials trials(options, families, shape, world, gpu, counters);
+  std::vector<tuning::Race> all_races;
   size_t added = 0;
   for (const Family family : families) {
     const std::vector<tuning::Race> races = trials.run(family);
+    all_races.insert(all_races.end(), races.begin(), races.end());
     job.family = family;
     const std::vector<plan::Rule> rules = rules_from(races, job);
     added += rules.size();
     if (world.rank() != 0) continue;
     print_winners(std::cout, family, races);
-    if (rules.empty()) continue;
     // After each collective, so that a job that runs out of time leaves what it has found.
-    add_rules(options.output, "Measured on " + hardware.gpu_name + ", under " + hardware.mpi_name,
-              rules);
+    if (!rules.empty()) add_to_file(options.output, shape.origin, tuning::text_of(rules));
   }
   if (added == 0) {
-    throw UsageError(
-        "no call had a choice of algorithm, so nothing was written; try larger sizes, "
-        "or see why with --mca coll_rondo_report 1");
+    throw UsageError("no call had a choice of algorithm, so nothing was written: " +
+                     all_races.back().trouble);
   }
-  if (world.rank() == 0) std::cout << "Rules added to " << options.output << ": " << added << '\n';
+  if (world.rank() != 0) return;
+  if (const auto end = end_of_staging(all_races, network_min_size / shape.most_on_a_node))
+    record_end_of_staging(options, shape, *end);
+  std::cout << "Rules added to " << options.output << ": " << added << '\n';
 }
 
 int run_job(const Options& options, const bench::Gpu& gpu) {

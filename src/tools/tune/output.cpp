@@ -38,7 +38,7 @@ void print_winners(std::ostream& out, plan::Family family, const std::vector<tun
     const tuning::Entry* const incumbent = race.incumbent();
     out << std::setw(10) << bytes_text(race.bytes);
     if (winner == nullptr) {
-      out << "  no choice: see coll_rondo_report\n";
+      out << "  not tuned: " << race.trouble << '\n';
       continue;
     }
     out << std::setw(12) << winner->seconds * 1e6 << " us  "
@@ -46,6 +46,7 @@ void print_winners(std::ostream& out, plan::Family family, const std::vector<tun
     if (incumbent != nullptr && incumbent != winner) {
       out << "  (" << name_of(incumbent->algorithm) << ": " << incumbent->seconds * 1e6 << " us)";
     }
+    if (race.staged_seconds != 0) out << "  (staged: " << race.staged_seconds * 1e6 << " us)";
     out << '\n';
   }
   out.flush();
@@ -73,10 +74,14 @@ std::string obstacle_to_adding(const std::string& path, const plan::Rule& job,
   }
 }
 
-void add_rules(const std::string& path, const std::string& comment, Span<const plan::Rule> rules) {
+std::optional<uint64_t> network_min_size_in(const std::string& path) {
+  const std::string text = present_text(path);
+  return tuning::parse_whole(text + heading_if_empty(text), path).network_min_size;
+}
+
+void add_to_file(const std::string& path, const std::string& comment, const std::string& text) {
   const std::string before = present_text(path);
-  const std::string added =
-      heading_if_empty(before) + "\n# " + comment + '\n' + tuning::text_of(rules);
+  const std::string added = heading_if_empty(before) + "\n# " + comment + '\n' + text;
   tuning::parse(before + added, path);
   std::ofstream file(path, std::ios::app);
   file << added;

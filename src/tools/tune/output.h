@@ -13,7 +13,9 @@ void print_winners(std::ostream& out, plan::Family family, const std::vector<tun
 std::string obstacle_to_adding(const std::string& path, const plan::Rule& job,
                                const std::vector<plan::Family>& families);
 
+std::optional<uint64_t> network_min_size_in(const std::string& path);
+
 // Throws, and then the file is unchanged.
-void add_rules(const std::string& path, const std::string& comment, Span<const plan::Rule> rules);
+void add_to_file(const std::string& path, const std::string& comment, const std::string& text);
 
 }  // namespace rondo::tune

@@ -1,9 +1,6 @@
 #include "tools/tune/overrides.h"
 
-#include <mpi.h>
-
 #include <stdexcept>
-#include <string>
 
 namespace rondo::tune {
 namespace {
@@ -32,12 +29,17 @@ void write_variable(const char* name, const void* value) {
 
 }  // namespace
 
-// Open MPI writes a bool or an int, according to its release.
-bool nccl_is_enabled() {
-  int value = 0;
-  with_variable("coll_rondo_nccl", "read",
+// Open MPI writes as many bytes as its type has, and the processors with GPUs are little-endian.
+uint64_t value_of_parameter(const std::string& name) {
+  uint64_t value = 0;
+  with_variable(("coll_rondo_" + name).c_str(), "read",
                 [&](MPI_T_cvar_handle handle) { return MPI_T_cvar_read(handle, &value); });
-  return value != 0;
+  return value;
+}
+
+void set_network_min_size(uint64_t bytes) {
+  const size_t size = bytes;
+  write_variable("coll_rondo_network_min_size", &size);
 }
 
 void force(Algorithm algorithm, uint64_t chunk_size) {
@@ -48,6 +50,30 @@ void force(Algorithm algorithm, uint64_t chunk_size) {
       "coll_rondo_network_algorithm",
       name_of(over_network || algorithm == Algorithm::kNccl ? algorithm : Algorithm::kAuto));
   write_variable("coll_rondo_chunk_size", &chunk);
+}
+
+// A new handle counts from zero.
+Rise::Rise(const std::vector<std::string>& names) {
+  MPI_T_pvar_session_create(&session_);
+  for (const std::string& name : names) {
+    int index = 0;
+    int length = 0;
+    if (MPI_T_pvar_get_index(("coll_rondo_" + name).c_str(), MPI_T_PVAR_CLASS_COUNTER, &index) !=
+            MPI_SUCCESS ||
+        MPI_T_pvar_handle_alloc(session_, index, nullptr, &handles_.emplace_back(), &length) !=
+            MPI_SUCCESS) {
+      throw std::runtime_error("cannot read coll_rondo_" + name +
+                               "; is the component of another release?");
+    }
+  }
+}
+
+std::vector<uint64_t> Rise::over_ranks(MPI_Comm comm) const {
+  std::vector<uint64_t> sums(handles_.size());
+  for (size_t i = 0; i < sums.size(); ++i) MPI_T_pvar_read(session_, handles_[i], &sums[i]);
+  MPI_Allreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_UINT64_T, MPI_SUM,
+                comm);
+  return sums;
 }
 
 }  // namespace rondo::tune

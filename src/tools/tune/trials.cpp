@@ -1,5 +1,6 @@
 #include "tools/tune/trials.h"
 
+#include <algorithm>
 #include <iostream>
 
 #include "base/size_text.h"
@@ -23,15 +24,38 @@ Algorithm algorithm_in(const bench::Activity& activity) {
   return Algorithm::kAuto;
 }
 
+std::vector<std::string> fallback_counters() {
+  std::vector<std::string> names;
+  for (unsigned i = 1; i < static_cast<unsigned>(Fallback::kEnd); ++i)
+    names.push_back(std::string("fallback_") + text_of(fallback_of(i)).name);
+  return names;
+}
+
+// Why no algorithm may be seen to run, from what the calls did when none was forced.
+std::string trouble_with(const bench::Activity& activity, const std::vector<uint64_t>& fallbacks) {
+  const auto commonest = std::max_element(fallbacks.begin(), fallbacks.end());
+  if (*commonest == 0) {
+    return "the calls ran by " + activity.algorithms + ", whichever algorithm was asked for";
+  }
+  const FallbackText& text =
+      text_of(fallback_of(static_cast<uint64_t>(commonest - fallbacks.begin()) + 1));
+  return std::string("the calls were staged, because ") + text.cause + "; remedy: " + text.remedy;
+}
+
 }  // namespace
+
+std::string Trials::Candidate::label() const {
+  return staged ? "staged" : label_of(algorithm, chunk_size);
+}
 
 std::string label_of(Algorithm algorithm, uint64_t chunk_size) {
   return name_of(algorithm) + (chunk_size != 0 ? ", chunks of " + bytes_text(chunk_size) : "");
 }
 
 Trials::Trials(const Options& options, const std::vector<plan::Family>& families,
-               bench::World& world, const bench::Gpu& gpu, const bench::Counters& counters)
-    : options_(options), world_(world), gpu_(gpu), counters_(counters) {
+               const JobShape& shape, bench::World& world, const bench::Gpu& gpu,
+               const bench::Counters& counters)
+    : options_(options), shape_(shape), world_(world), gpu_(gpu), counters_(counters) {
   for (const plan::Family family : families) {
     total_ += candidates_for(family).size();
     std::ignore = list_points(options.for_bench(family), world);
@@ -44,8 +68,8 @@ std::vector<Trials::Candidate> Trials::candidates_for(plan::Family family) const
   for (unsigned i = 1; i < static_cast<unsigned>(Algorithm::kEnd); ++i) {
     const auto algorithm = static_cast<Algorithm>(i);
     const bool suits_job = algorithm == Algorithm::kNccl
-                               ? nccl_is_enabled()
-                               : uses_network(algorithm) == (world_.nodes().size() > 1);
+                               ? value_of_parameter("nccl") != 0
+                               : uses_network(algorithm) == shape_.over_network();
     if (!suits_job || !serves(algorithm, family) || algorithm == Algorithm::kFused) continue;
     candidates.push_back({algorithm, 0});
     for (const uint64_t chunk_size : {128 << 10, 512 << 10, 8 << 20}) {
@@ -54,6 +78,7 @@ std::vector<Trials::Candidate> Trials::candidates_for(plan::Family family) const
       }
     }
   }
+  if (shape_.over_network()) candidates.push_back({Algorithm::kAuto, 0, true});
   return candidates;
 }
 
@@ -68,20 +93,24 @@ std::vector<tuning::Race> Trials::run(plan::Family family) {
   for (const Candidate& candidate : candidates_for(family)) {
     show_progress(family, candidate);
     force(candidate.algorithm, candidate.chunk_size);
+    set_network_min_size(candidate.staged ? INT64_MAX : 0);
     world_.renew_measured();
     for (size_t i = 0; i < points.size(); ++i) {
       tuning::Race& race = races[i];
       race.bytes = points[i].size;
       if (candidate.chunk_size >= race.bytes) continue;
+      const Rise fallbacks(fallback_counters());
       const bench::Measurement measurement = bench.measure(points[i], ++seed_);
       if (measurement.wrong != 0) {
         throw std::runtime_error(std::string(name_of(family)) + " of " + bytes_text(race.bytes) +
-                                 " by " + label_of(candidate.algorithm, candidate.chunk_size) +
-                                 " gave a wrong result");
+                                 " by " + candidate.label() + " gave a wrong result");
       }
       const Algorithm ran = algorithm_in(measurement.activity);
-      if (candidate.algorithm == Algorithm::kAuto) {
+      if (candidate.staged) {
+        if (measurement.activity.paths == "staged") race.staged_seconds = measurement.seconds;
+      } else if (candidate.algorithm == Algorithm::kAuto) {
         race.usual = ran;
+        race.trouble = trouble_with(measurement.activity, fallbacks.over_ranks(world_.control()));
       } else if (ran == candidate.algorithm) {
         race.entries.push_back({ran, candidate.chunk_size, measurement.seconds});
       }
@@ -94,8 +123,7 @@ void Trials::show_progress(plan::Family family, const Candidate& candidate) {
   ++begun_;
   if (world_.rank() != 0) return;
   std::cerr << '[' + std::to_string(begun_) + '/' + std::to_string(total_) + "] " +
-                   name_of(family) + ": " + label_of(candidate.algorithm, candidate.chunk_size) +
-                   '\n';
+                   name_of(family) + ": " + candidate.label() + '\n';
 }
 
 }  // namespace rondo::tune

@@ -1,8 +1,9 @@
-// Times each algorithm and chunk size that a collective could use.
+// Times each algorithm and chunk size that a collective could use and, over UCX, staging too.
 #pragma once
 
 #include "tools/bench/measurement.h"
 #include "tools/tune/options.h"
+#include "tools/tune/shape.h"
 #include "tuning/winners.h"
 
 namespace rondo::tune {
@@ -10,8 +11,8 @@ namespace rondo::tune {
 class Trials {
  public:
   // Throws tools::UsageError if the job cannot run some size.
-  Trials(const Options& options, const std::vector<plan::Family>& families, bench::World& world,
-         const bench::Gpu& gpu, const bench::Counters& counters);
+  Trials(const Options& options, const std::vector<plan::Family>& families, const JobShape& shape,
+         bench::World& world, const bench::Gpu& gpu, const bench::Counters& counters);
 
   // Collective; rank 0 shows the progress. Throws on a wrong result.
   std::vector<tuning::Race> run(plan::Family family);
@@ -20,12 +21,16 @@ class Trials {
   struct Candidate {
     Algorithm algorithm;
     uint64_t chunk_size;
+    bool staged = false;  // in place of any algorithm
+
+    std::string label() const;
   };
 
   std::vector<Candidate> candidates_for(plan::Family family) const;
   void show_progress(plan::Family family, const Candidate& candidate);
 
   const Options& options_;
+  const JobShape& shape_;
   bench::World& world_;
   const bench::Gpu& gpu_;
   const bench::Counters& counters_;
