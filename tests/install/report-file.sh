@@ -59,12 +59,12 @@ job idle -n 2 --wrap "$(on_rank 1 "coll_rondo_report_file=$file")"
 [[ ! -e $file ]] || fail "rank 1 wrote the file"
 
 # A name with quotes, a line feed and a byte that is not UTF-8, and an id that looks like a path.
-odd=$'a "b" \\ $(c)\n\xff\xc3\xa9'
+odd=$'a "b" \\ ;c&\n\xff\xc3\xa9'
 ln -s "$program" "$work/$odd"
 program=$work/$odd job host -n 2 --mca coll_rondo_report 1 --env SLURM_JOB_ID=../7%u \
   --env SLURM_STEP_ID=3 --mca coll_rondo_report_file "$work/$odd-%j-%u-%%j-%x%"
 file="$work/$odd-.._7%u.3-$(id -un)-%j-%x%" holds \
-  'job["program"].endswith("/a \"b\" \\ $(c)\n\ufffd\xe9") and job["id"] == "../7%u.3"' \
+  'job["program"].endswith("/a \"b\" \\ ;c&\n\ufffd\xe9") and job["id"] == "../7%u.3"' \
   'counters["calls_host"] == 2 and "pml_rondo_enable=1" in why_no_kernels'
 said 1 '^rondo: nothing ran on kernels on rank 0: every collective had host buffers, although'
 
