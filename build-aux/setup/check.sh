@@ -6,6 +6,16 @@ results=build/results
 # Line tables are enough for a backtrace, and full debugging information slows the compiler.
 check_options=(--enable-werror --with-nccl CFLAGS="-O2 -g1" CXXFLAGS="-O2 -g1")
 
+# Most of a build is spent on optimising what hardly runs, or never.
+# shellcheck disable=SC2154 # need_cuda has set cuda_home.
+optimise_less() {
+  export RONDO_CASES_CXXFLAGS=-O0
+  # The simulated driver runs the kernels' source on the host, and never reads nvcc's output.
+  if [[ $(tests/run-mpi --driver) == sim && $("$cuda_home/bin/nvcc" --help) == *--Ofast-compile* ]]; then
+    check_options+=(NVCCFLAGS=--Ofast-compile=max)
+  fi
+}
+
 # matplotlib serves both mypy and the test of the plots.
 need_python_tools() {
   local venv=$RONDO_DEPS_DIR/linters
@@ -86,10 +96,11 @@ summarize() {
 check() {
   # All in one go, since each run of apt has a fixed cost.
   local packages=(libgtest-dev gfortran mandoc python3 python3-venv python3-mpi4py python3-numpy)
-  if [[ $* == *lint* ]]; then packages+=(git clang-tidy shellcheck); fi
+  if [[ $* == *lint* ]]; then packages+=(git clang clang-tidy shellcheck); fi
   if [[ $* == *5.0* ]]; then packages+=("${ompi5_build_packages[@]}"); fi
   need_build_tools "${packages[@]}"
   if [[ $* == *5.0* ]]; then start_openmpi_5_0; fi
+  optimise_less
   need_python_tools
   if [[ $* != lint ]]; then need_module_commands; fi
   mkdir -p build

@@ -6,10 +6,11 @@ source "$(dirname "$0")/jobs.sh"
 readonly tests='Allreduce.*:Numerics.*'
 
 job "$tests" -n 8 --gpus 1 --mca coll_rondo_algorithm fused
-for algorithm in one_shot two_shot ring tree; do
+number=0
+for algorithm in one_shot tree two_shot ring; do
   forced=(--mca coll_rondo_algorithm "$algorithm" --mca coll_rondo_chunk_size 8192)
   job "$tests" -n 5 --gpus 3 "${forced[@]}"
-  if simulated; then job "$tests" -n 8 --gpus 8 "${forced[@]}"; fi
+  if simulated && in_sample $((number++)) 4; then job "$tests" -n 8 --gpus 8 "${forced[@]}"; fi
   if ! simulated && has_mps; then
     job "$tests" -n 5 --gpus 3 "${forced[@]}" --mca coll_rondo_device_sync 0
   fi

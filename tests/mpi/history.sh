@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Calls that repeat until one thing changes. RONDO_TEST_SEED makes it a different search, and
-# RONDO_TEST_ROUNDS=20 tries every kind of change on every call.
+# With 20 rounds, every call meets every kind of change.
+sample_rounds 3 20
 # shellcheck source=tests/mpi/jobs.sh
 source "$(dirname "$0")/jobs.sh"
 

@@ -25,6 +25,19 @@ simulated() { [[ $RONDO_TEST_DRIVER == sim ]]; }
 # Whether a job that sets SIMCUDA_MPS=1 runs under MPS.
 has_mps() { simulated || [[ -n ${CUDA_MPS_PIPE_DIRECTORY-} ]]; }
 
+# On the simulated driver, the longest tests take a sample, which RONDO_TEST_SEED chooses.
+# RONDO_TEST_THOROUGH=1 has them try all that they can.
+sampling() { simulated && [[ ${RONDO_TEST_THOROUGH:-0} == 0 ]]; }
+
+# sample_rounds SAMPLE THOROUGH: for the simulated driver, unless the user has given a number.
+sample_rounds() {
+  if sampling; then : "${RONDO_TEST_ROUNDS:=$1}"; elif simulated; then : "${RONDO_TEST_ROUNDS:=$2}"; fi
+  export RONDO_TEST_ROUNDS
+}
+
+# in_sample NUMBER COUNT: whether to run that one of so many alternatives, counting from 0.
+in_sample() { ! sampling || (($1 == ${RONDO_TEST_SEED:-1} % $2)); }
+
 # launch FILTER RUN_MPI_OPTION...
 # Leaves what the job wrote to standard error in the file $errors.
 launch() {

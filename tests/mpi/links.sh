@@ -15,9 +15,12 @@ readonly two_sockets=(--env SIMCUDA_NVLINK=none
 
 job 'UnevenLinks.*' -n 4 "${pairs[@]}"
 job 'Collectives.*:Allocators.*' -n 4 "${pairs[@]}" --mca coll_rondo_algorithm ring
-job 'UnevenLinks.*' -n 5 --gpus 5 "${two_sockets[@]}"
+if in_sample 0 2; then job 'UnevenLinks.*' -n 5 --gpus 5 "${two_sockets[@]}"; fi
 # A GPU that is hidden from a rank is timed, and no simulated link is as fast as NVLink.
 job 'UnevenLinks.*' -n 5 --gpus 5 "${two_sockets[@]}" --env SIMCUDA_NVLINK=all \
   --wrap "$abs_top_srcdir/tests/mpi/with-own-gpu"
-job 'NodesOfIslands.*:Nodes.Every*' -n 8 --gpus 8 --env 'SIMCUDA_NVLINK=0+2,4+6,1+3,5+7' \
-  --mca coll_rondo_test_nodes 2
+
+readonly islands=(-n 8 --gpus 8 --env 'SIMCUDA_NVLINK=0+2,4+6,1+3,5+7' --mca coll_rondo_test_nodes 2)
+job 'NodesOfIslands.*:Collectives.OfLargeBlocks' "${islands[@]}" --mca coll_rondo_network_min_size 0 \
+  --mca coll_rondo_network_algorithm node_ring --mca coll_rondo_chunk_size 16384
+if ! sampling; then job 'NodesOfIslands.*:Nodes.Every*' "${islands[@]}"; fi

@@ -15,7 +15,9 @@ job 'Communicators.*:Contexts.*:Progress.*-Progress.ALargeCallCompletesOnOneRank
 job 'OneRankPerNode.*' --nodes 1,1
 job 'Threads.*' --nodes 1,2 --gpus 2 "${any_size[@]}" --env RONDO_TEST_THREADS=1
 if has_pml_ucx; then
-  job 'Nodes.A*:Nodes.Every*' --nodes 1,2 --gpus 1 --mca pml ucx --mca pml_ucx_tls any \
+  every_collective=Nodes.EveryCollectiveOfManyChunks
+  if sampling; then every_collective=Collectives.OfLargeBlocks; fi
+  job "Nodes.A*:$every_collective" --nodes 1,2 --gpus 1 --mca pml ucx --mca pml_ucx_tls any \
     --mca pml_ucx_devices any "${any_size[@]}"
 fi
 
@@ -29,6 +31,7 @@ for nodes in 2 3 4 5; do
   # With permuted ranks, coll/han misplaces the blocks of host calls, with or without Rondo.
   options+=(--mca coll ^han)
   if ((RANDOM % 2)); then options+=(--round-robin); fi
+  in_sample $((nodes % 2)) 2 || continue
   job 'RandomCalls.*' --nodes "$layout" "${options[@]}" "${any_size[@]}" \
     --env "RONDO_TEST_SEED=$((seed + nodes))" --env "RONDO_TEST_ROUNDS=${RONDO_TEST_ROUNDS:-150}"
 done

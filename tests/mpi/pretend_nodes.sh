@@ -6,7 +6,10 @@ source "$(dirname "$0")/jobs.sh"
 readonly any_size=(--mca coll_rondo_network_min_size 0)
 readonly short_chunks=(--mca coll_rondo_chunk_size 4096)
 
-job 'Nodes.*' -n 4 --gpus 1 --mca coll_rondo_test_nodes 2
+# nodes.sh has the longest of these in a job of the same shape.
+tests='Nodes.*'
+if sampling && "$run_mpi" --can-simulate-nodes; then tests+=-Nodes.EveryCollectiveOfManyChunks; fi
+job "$tests" -n 4 --gpus 1 --mca coll_rondo_test_nodes 2
 job 'Collectives.*:Neighborhood.*:Residency.*:StreamOrder.*:Persistent.*' -n 3 --gpus 2 \
   --mca coll_rondo_test_nodes 2 "${any_size[@]}"
 job 'Transpose.*' -n 4 --mca coll_rondo_test_nodes 2 "${any_size[@]}" \

@@ -3,6 +3,7 @@
 # shellcheck source=tests/mpi/jobs.sh
 source "$(dirname "$0")/jobs.sh"
 
+sample_rounds 200 400
 seed=${RONDO_TEST_SEED:-1}
 
 # random_job RUN_MPI_OPTION...

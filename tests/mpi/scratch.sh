@@ -11,7 +11,9 @@ job "$tests:$opposite:NoZeroCopy.*" -n 3 --gpus 1 "${small[@]}" --mca coll_rondo
 job "$tests:$opposite:Allocators.EachOnAllRanks" -n 3 --gpus 2 "${small[@]}" \
   --mca coll_rondo_mapping_limit $((8 << 20))
 if simulated; then
+  number=0
   for algorithm in two_shot ring tree; do
+    in_sample $((number++)) 3 || continue
     job "$tests:NoZeroCopy.*" -n 4 --gpus 3 "${small[@]}" --mca coll_rondo_zero_copy 0 \
       --mca coll_rondo_algorithm "$algorithm"
   done

@@ -5,6 +5,7 @@
 source "$(dirname "$0")/jobs.sh"
 
 export RONDO_COMPONENT_DIR=$RONDO_BUILD_DIR/tests/mpi/faulty/.libs
+sample_rounds 2 12
 
 # expect_struck FUNCTION...
 expect_struck() {

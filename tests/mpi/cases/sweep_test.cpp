@@ -16,6 +16,7 @@
 #include "harness/check.h"
 #include "harness/own_work.h"
 #include "harness/usage.h"
+#include "model/random.h"
 
 namespace rondo::test {
 namespace {
@@ -175,14 +176,15 @@ class Ordeal {
 };
 
 // Which of a function's calls to fail, counting from 1: all of them, or else the first few, which
-// set things up, and others spread evenly over the cached and replayed calls that follow.
-std::vector<long> choose_calls(long calls, long most) {
+// set things up, and one from each equal part of the cached and replayed calls that follow.
+std::vector<long> choose_calls(long calls, long most, Random& random) {
   const long first = calls <= most ? calls : (most + 1) / 2;
   std::vector<long> chosen;
   for (long nth = 1; nth <= first; ++nth) chosen.push_back(nth);
-  for (long step = 1; first < calls && step <= most - first; ++step) {
-    chosen.push_back(first + ((calls - first) * step / (most - first)));
-  }
+  const auto end_of = [&](long part) { return first + ((calls - first) * part / (most - first)); };
+  for (long part = 1; first < calls && part <= most - first; ++part)
+    chosen.push_back(end_of(part) -
+                     random.below(static_cast<int>(end_of(part) - end_of(part - 1))));
   return chosen;
 }
 
@@ -248,9 +250,10 @@ TEST_F(Sweep, EveryFaultHasThePromisedOutcome) {
   // Some are called in loops, or for every block. Each try resets the device, which takes a real
   // one most of a second.
   const long most_calls = setting("RONDO_TEST_ROUNDS", on_simulator() ? 12 : 1);
+  Random random(job_seed());
   for (const auto& [function, count] : calls) {
     bool any_struck = false;
-    for (const long nth : choose_calls(count, most_calls)) {
+    for (const long nth : choose_calls(count, most_calls, random)) {
       any_struck = try_fault(function.c_str(), nth) || any_struck;
     }
     if (any_struck) struck += " " + function;
