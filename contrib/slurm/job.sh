@@ -12,4 +12,5 @@ module load rondo
 rondo-selftest srun --mpi=pmix
 
 export OMPI_MCA_coll_rondo_report=1
+export OMPI_MCA_coll_rondo_report_file=rondo-%j.json
 srun --mpi=pmix "${@:?name the program}"

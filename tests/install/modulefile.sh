@@ -10,10 +10,17 @@ is_quiet_and_unloads() {
   local before
   # Lmod drops the repetitions from any path that it touches.
   PATH=$(tr : '\n' <<<"$PATH" | awk 'NF && !seen[$0]++' | paste -s -d :)
+  unset CPATH LIBRARY_PATH PKG_CONFIG_PATH PYTHONPATH
+  LD_LIBRARY_PATH=$(tr : '\n' <<<"${LD_LIBRARY_PATH-}" | awk 'NF && !seen[$0]++' | paste -s -d :)
+  [[ -n $LD_LIBRARY_PATH ]] || unset LD_LIBRARY_PATH
   before=$(environment)
   module load rondo
   expect "rondo-info on PATH" "$(command -v rondo-info)" "$site/bin/rondo-info"
   [[ -f ${MANPATH%%:*}/man7/rondo.7 ]] || fail "MANPATH is $MANPATH"
+  local place
+  for place in CPATH/rondo.h {LD_,}LIBRARY_PATH/librondo.so PKG_CONFIG_PATH/rondo.pc PYTHONPATH/rondo.py; do
+    [[ -e $(printenv "${place%/*}" | cut -d : -f 1)/${place#*/} ]] || fail "${place%/*} lacks ${place#*/}"
+  done
   expect_kernels
   expect "all that the program printed" "$(launch "$program" 2>&1)" \
     "Summed 1048576 floats in GPU memory over 2 ranks: 0 wrong"
@@ -53,7 +60,8 @@ keeps_settings_in_home() (
 check_modulefile() {
   # Each folder is named, since configure may have been given one outside the prefix.
   make -s -C "$RONDO_BUILD_DIR" install prefix="$site" bindir="$site/bin" libdir="$site/lib" \
-    datadir="$site/share" mandir="$site/share/man" moduledir="$site/share/modulefiles" >/dev/null
+    includedir="$site/include" datadir="$site/share" mandir="$site/share/man" \
+    moduledir="$site/share/modulefiles" >/dev/null
   use_modules "$1"
   is_quiet_and_unloads
   keeps_own_settings_file

@@ -8,6 +8,7 @@ from spack.package import (
     depends_on,
     license,
     resource,
+    variant,
     version,
 )
 from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
@@ -24,7 +25,8 @@ OPEN_MPI_CHECKSUMS = {
 
 
 class Rondo(AutotoolsPackage, CudaPackage):
-    """An Open MPI component that runs collectives on CUDA buffers with kernels."""
+    """Open MPI components that run collectives and messages on CUDA buffers with kernels, and
+    librondo, which adds collectives on a stream and 16-bit floats."""
 
     url = f"file://{os.getcwd()}/rondo-0.2.0.tar.gz"
     manual_download = True
@@ -32,15 +34,19 @@ class Rondo(AutotoolsPackage, CudaPackage):
     license("BSD-3-Clause")
     version("0.2.0")
 
+    variant("nccl", default=False, description="Let NCCL run the calls at which it is faster")
+
     conflicts("~cuda", msg="Rondo is for CUDA buffers")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
     depends_on("tomlplusplus@3", type="build")
+    depends_on("nlohmann-json@3.9:", type="build")
     depends_on("googletest", type="test")
     depends_on("cuda@12:")
     depends_on("ucx@1.12:")
     depends_on("hwloc@2")
+    depends_on("nccl@2.18.1:", when="+nccl")
     depends_on("openmpi@" + ",".join(f"={release}" for release in OPEN_MPI_CHECKSUMS))
 
     for release, checksum in OPEN_MPI_CHECKSUMS.items():
@@ -61,8 +67,10 @@ class Rondo(AutotoolsPackage, CudaPackage):
             f"--with-mpi={spec['openmpi'].prefix}",
             f"--with-ompi-source={self.stage.source_path}/{tarball}",
         ]
-        for name in ("cuda", "ucx", "hwloc", "tomlplusplus"):
+        for name in ("cuda", "ucx", "hwloc", "tomlplusplus", "nlohmann-json"):
             arguments.append(f"--with-{name}={spec[name].prefix}")
+        if spec.satisfies("+nccl"):
+            arguments.append(f"--with-nccl={spec['nccl'].prefix}")
         architectures = spec.variants["cuda_arch"].value
         if "none" not in architectures:
             arguments.append("--with-cuda-arch=" + ",".join(architectures))
@@ -71,3 +79,4 @@ class Rondo(AutotoolsPackage, CudaPackage):
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
         settings = os.path.join(self.prefix, "share", "rondo", "mca-params.conf")
         env.prepend_path("OMPI_MCA_mca_base_envar_file_prefix", settings, separator=",")
+        env.prepend_path("PYTHONPATH", os.path.join(self.prefix, "share", "rondo", "python"))
