@@ -54,8 +54,15 @@ class Unpaired {
     const auto found = find(key);
     if (found == entries_.end()) return nullptr;
     std::shared_ptr<Arrival> arrival = std::move(found->arrival);
-    entries_.erase(found);
+    remove(found);
     return arrival;
+  }
+
+  bool take_if_plain(const Key& key) {
+    const auto found = find(key);
+    if (found == entries_.end() || found->arrival) return false;
+    remove(found);
+    return true;
   }
 
   // Calls visit(arrival) for each that goes.
@@ -73,6 +80,11 @@ class Unpaired {
   std::deque<Entry>::iterator find(const Key& key) {
     return std::find_if(entries_.begin(), entries_.end(),
                         [&](const Entry& entry) { return entry.key == key; });
+  }
+
+  void remove(const std::deque<Entry>::iterator& entry) {
+    if (entry == entries_.begin()) return entries_.pop_front();
+    entries_.erase(entry);
   }
 
   std::deque<Entry> entries_;

@@ -105,8 +105,8 @@ struct RondoPmlServices {
 
   // Whether what the PML beneath has found may be a marker: a message that stands for another.
   bool (*is_marker)(const struct RondoOutcome* outcome);
-  // One of these is due after a blocking receive that went straight to the PML beneath.
-  void (*note_plain)(const struct RondoOutcome* outcome);
+  // Due after a blocking receive that went straight to the PML beneath. If false, so is the next.
+  bool (*ends_plain)(MPI_Comm communicator, const struct RondoOutcome* outcome);
   void (*take_over)(const struct RondoMessage* message, MPI_Request own,
                     const struct RondoOutcome* marker);
   // Looks again for a message with the envelope in `outcome`, and gives its true size. With

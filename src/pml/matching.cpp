@@ -79,6 +79,10 @@ void queue_complete(Posted& posted) {
   want_progress();
 }
 
+void note_plain(const RondoOutcome& outcome) {
+  if (Inlet* const inlet = peers->inlet_from(outcome.process)) inlet->tally(outcome.tag);
+}
+
 void take_outcome(Posted& posted) {
   if (posted.carrier == nullptr) return;
   beneath.finish(std::exchange(posted.carrier, nullptr), posted.message.communicator,
@@ -216,8 +220,18 @@ bool is_marker(const RondoOutcome& outcome) {
   return (outcome.bytes == kNearMarkerBytes) == (peers->inlet_from(outcome.process) != nullptr);
 }
 
-void note_plain(const RondoOutcome& outcome) {
-  if (Inlet* const inlet = peers->inlet_from(outcome.process)) inlet->tally(outcome.tag);
+// An empty message inside a node is common enough to be spared a turn, if it has no rival.
+bool ends_plain(MPI_Comm communicator, const RondoOutcome& outcome) {
+  if (!is_marker(outcome)) {
+    note_plain(outcome);
+    return true;
+  }
+  if (outcome.bytes != kNearMarkerBytes || !beneath.completes_in_order) return false;
+  const auto lock = lock_if_shared();
+  if (receives.complete.load() != nullptr || !receives.unsettled.empty()) return false;
+  Unpaired* const unpaired = announcements_for(communicator, outcome);
+  return unpaired != nullptr &&
+         unpaired->take_if_plain(key_of(communicator, outcome.process, outcome.tag));
 }
 
 void post_receive(const RondoMessage& message, MPI_Request request, MPI_Message* matched) {
@@ -245,10 +259,11 @@ void completed(void* token) {
   auto lock = lock_if_shared();
   if (posted.on_device || posted.foreseen != nullptr) return queue_complete(posted);
   take_outcome(posted);
-  if (is_marker(posted.outcome)) return queue_complete(posted);
+  if ((posted.is_paired && is_marker(posted.outcome)) ||
+      !ends_plain(posted.message.communicator, posted.outcome))
+    return queue_complete(posted);
   const RondoOutcome outcome = posted.outcome;
   MPI_Request request = posted.request;
-  note_plain(outcome);
   remove_posted(posted);
   lock = {};
   beneath.complete(request, &outcome);

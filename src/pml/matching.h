@@ -15,7 +15,7 @@ void post_receive(const RondoMessage& message, MPI_Request request, MPI_Message*
 void completed(void* token);
 void cancel(MPI_Request request);
 bool is_marker(const RondoOutcome& outcome);
-void note_plain(const RondoOutcome& outcome);
+bool ends_plain(MPI_Comm communicator, const RondoOutcome& outcome);
 void take_over(const RondoMessage& message, MPI_Request request, const RondoOutcome& marker);
 bool probe(MPI_Comm communicator, RondoOutcome& outcome, MPI_Message* matched);
 void forget(MPI_Comm communicator);

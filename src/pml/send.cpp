@@ -82,7 +82,7 @@ void pass(Outgoing out, MPI_Request request) {
 void stage(Outgoing out, MPI_Request request) {
   const uint64_t bytes = out.message.bytes;
   auto send = std::make_unique<PlainSend>(request);
-  send->path = Path::kStaged;
+  if (out.buffer.context() != nullptr) send->path = Path::kStaged;
   HostMemory& memory = send->host_copy.emplace(bytes);
   memory.note_written(bytes);
   HostCopy download(out.buffer, memory.data(), bytes, true);
@@ -115,8 +115,11 @@ bool send_passes(const RondoMessage& message, bool is_persistent) {
 void start_send(const RondoMessage& message, MPI_Request request) {
   const Visit visit;
   Outgoing out{message, Buffer(message)};
-  if (out.buffer.context() == nullptr)
+  if (out.buffer.context() == nullptr) {
+    if (message.mode == kRondoFromCopy || message.mode == kRondoDetached)
+      return stage(std::move(out), request);
     return send_plain(std::make_unique<PlainSend>(request), message);
+  }
   out.buffer.limit_to(message.bytes);
   out.gate = Gate(*out.buffer.context());
   if (message.mode == kRondoBuffered || message.mode == kRondoDetached ||

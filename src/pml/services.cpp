@@ -47,7 +47,9 @@ const RondoPmlServices rondo_pml_services = [] {
   table.is_marker = [](const RondoOutcome* outcome) {
     return or_abort([&] { return is_marker(*outcome); });
   };
-  table.note_plain = [](const RondoOutcome* outcome) { or_abort([&] { note_plain(*outcome); }); };
+  table.ends_plain = [](MPI_Comm communicator, const RondoOutcome* outcome) {
+    return or_abort([&] { return ends_plain(communicator, *outcome); });
+  };
   table.take_over = [](const RondoMessage* message, MPI_Request own, const RondoOutcome* marker) {
     or_abort([&] { take_over(*message, own, *marker); });
   };

@@ -110,6 +110,21 @@ TEST(MessageRules, SendrecvReplace) {
   }
 }
 
+// While a device message is pending, Rondo looks more closely at every buffer.
+TEST(MessageRules, SendrecvReplaceOnTheHostBesideADeviceMessage) {
+  const Parcel pending({kKiB});
+  const Parcel parcel({kMiB, Memory::kPinned}, name_from(world_rank()));
+  MPI_Request request = MPI_REQUEST_NULL;
+  pending.irecv(previous_rank(), 0, &request);
+  const Meter meter;
+  must(MPI_Sendrecv_replace(parcel.data(), parcel.count(), parcel.type(), next_rank(), 1,
+                            previous_rank(), 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+  EXPECT_TRUE(parcel.holds(name_from(previous_rank())));
+  EXPECT_EQ(messages_counted(meter), 0) << meter.summary();
+  must(MPI_Cancel(&request));
+  must(MPI_Wait(&request, MPI_STATUS_IGNORE));
+}
+
 TEST(MessageRules, SendrecvWithSelfAndNullRanks) {
   const Parcel out({100 * kKiB, Memory::kAsync}, 7);
   const Parcel in({100 * kKiB, Memory::kAsync});

@@ -8,8 +8,12 @@
 #include "ompi/runtime/mpiruntime.h"
 #if OMPI_MAJOR_VERSION >= 5
 #include "opal/mca/accelerator/base/base.h"
+// Another Open MPI lacks these, and opens this library even though the coll component then
+// declines.
+#pragma weak opal_accelerator_base_selected_component
 #else
 #include "opal/runtime/opal_params.h"
+#pragma weak orte_process_info
 #endif
 
 static int send_beneath(const struct RondoMessage* message, MPI_Request* request) {

@@ -94,8 +94,8 @@ static int blocking_receive(void* buffer, size_t count, MPI_Datatype type, int p
   MPI_Status found = ompi_status_empty;
   const int error = rondo_real_pml.pml_recv(buffer, count, type, peer, tag, comm, &found);
   const struct RondoOutcome outcome = rondo_outcome(&found, error, comm);
-  if (rondo_services.is_marker(&outcome)) return receive_what_is_marked(&message, &outcome, status);
-  rondo_services.note_plain(&outcome);
+  if (!rondo_services.ends_plain(comm, &outcome))
+    return receive_what_is_marked(&message, &outcome, status);
   rondo_fill_status(status, &outcome);
   return error;
 }
