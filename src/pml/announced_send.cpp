@@ -166,12 +166,8 @@ bool AnnouncedSend::describe_buffer(Offer& offer) {
   offer.layout = start.layout;
   offer.is_scratch = static_cast<bool>(out_.copy);
   if (outlet_->is_to_self()) return true;
-  Home* const home = out_.buffer.sole_home();
-  if (home == nullptr || start.layout.pieces != 0) return false;
-  if (out_.copy) home->region = region_of(*home->context, out_.copy);
-  if (!home->region) home->region = home->context->exports().keepable_region(home->allocation);
-  if (!home->region) return false;
-  offer.region = *home->region;
+  if (start.layout.pieces != 0 || (!out_.copy && out_.buffer.region() == nullptr)) return false;
+  offer.region = out_.copy ? region_of(*out_.buffer.context(), out_.copy) : *out_.buffer.region();
   offer.origin -= offer.region.base;
   return true;
 }

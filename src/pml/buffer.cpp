@@ -102,6 +102,12 @@ void Buffer::limit_to(uint64_t bytes) {
   layout_.reset();
 }
 
+const cuda::Region* Buffer::region() {
+  if (!is_in_one_allocation_) return nullptr;
+  if (!home_->region) home_->region = context()->exports().keepable_region(home_->allocation);
+  return home_->region ? &*home_->region : nullptr;
+}
+
 std::byte* Buffer::plain_bytes() const {
   const bool suits = !home_ || (beneath.is_cuda_aware && is_in_one_allocation_);
   return suits && !block_.type ? reinterpret_cast<std::byte*>(block_.address) : nullptr;

@@ -39,8 +39,10 @@ class Buffer {
 
   // Null unless some of it is on a device.
   cuda::Context* context() const { return home_ ? home_->context.get() : nullptr; }
-  // Null unless one allocation holds all of it.
-  Home* sole_home() const { return is_in_one_allocation_ ? home_.get() : nullptr; }
+  // How peers can map all of it and keep it, or null.
+  const cuda::Region* region();
+  // Whether it is in memory that any user of CUDA IPC could map.
+  bool has_ipc_handle() const { return home_->allocation.sharing == cuda::Sharing::kLegacyIpc; }
   // Where it lies, if it is contiguous and the PML beneath can take it. Otherwise null.
   std::byte* plain_bytes() const;
   // Whether kernels can reach it. If not, says why, should that deserve it.

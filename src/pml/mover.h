@@ -62,6 +62,7 @@ class Mover {
 
   // `may_wait` is for the copy that ends a message, where any other has a further step behind it.
   Work add(cuda::Context& context, const Copy& copy, bool may_wait);
+  size_t expected() const { return expected_; }
   void launch();
   // The same, unless more is likely to come at once.
   void launch_if_due(Clock::time_point now);

@@ -90,6 +90,15 @@ void stage(Outgoing out, MPI_Request request) {
   send_plain(std::move(send), with_bytes(out.message, memory.data(), bytes));
 }
 
+// Through scratch a message takes two launches, which it may share with others. If it is alone, and
+// the PML maps what Rondo will not, the PML's one copy is quicker.
+bool is_quicker_passed(Outgoing& out, const Outlet& outlet) {
+  constexpr uint64_t kLeastBytes = 16 << 10;
+  return out.message.bytes >= kLeastBytes && transfers_under_way() + mover.expected() <= 1 &&
+         out.buffer.plain_bytes() != nullptr && out.buffer.has_ipc_handle() && !out.copy &&
+         !outlet.is_to_self() && out.gate.is_open() && out.buffer.region() == nullptr;
+}
+
 void announce(Outgoing out, MPI_Request request, Outlet* outlet, bool may_offer) {
   auto send = std::make_unique<AnnouncedSend>(request, std::move(out), outlet);
   send->start(may_offer);
@@ -128,7 +137,8 @@ void start_send(const RondoMessage& message, MPI_Request request) {
   }
 
   Outlet* const outlet = peers->outlet_to(message.process);
-  if (outlet != nullptr && !outlet->skips_offer() && out.buffer.suits_kernels())
+  if (outlet != nullptr && !outlet->skips_offer() && out.buffer.suits_kernels() &&
+      !is_quicker_passed(out, *outlet))
     return announce(std::move(out), request, outlet, true);
   if (beneath.is_cuda_aware && (out.buffer.plain_bytes() != nullptr || pack(out)))
     return pass(std::move(out), request);

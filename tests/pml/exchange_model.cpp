@@ -37,6 +37,15 @@ Enum draw_call(Random& random) {
   return static_cast<Enum>(random.one_in(3) ? 0 : random.below(static_cast<int>(Enum::kEnd)));
 }
 
+// With or without Rondo, ob1 overruns a short receive if it copies the message in one piece: a
+// large one over TCP, and any from a rank to itself. The largest from a device are not left to it.
+bool may_be_truncated(const ModelSend& send) {
+  const bool is_buffered = send.call == SendCall::kIbsend || send.call == SendCall::kBsend;
+  return send.source != send.destination &&
+         (send.buffer.bytes <= 32 * kKiB ||
+          (send.buffer.bytes > 256 * kKiB && is_on_device(send.buffer.memory) && !is_buffered));
+}
+
 // A receive gets the earliest message that it matches and that no earlier receive has got. That is
 // certain only among those of one sender, so any source is asked for only where one is left.
 ModelReceive draw_receive(Random& random, std::vector<ModelSend>& unmatched) {
@@ -56,11 +65,9 @@ ModelReceive draw_receive(Random& random, std::vector<ModelSend>& unmatched) {
 
   long room = gets.buffer.bytes;
   const bool is_in_units = room % kShapedUnitBytes == 0;
-  // With or without Rondo, ob1 overruns a short receive of a message from its own rank.
-  const bool may_be_short = gets.source != gets.destination;
   if (random.one_in(4)) {
     room += kShapedUnitBytes * random.below(100);
-  } else if (may_be_short && random.one_in(8)) {
+  } else if (may_be_truncated(gets) && random.one_in(8)) {
     room = kShapedUnitBytes * random.below(1 + static_cast<int>(room / kShapedUnitBytes));
   }
   return {has_one_sender && random.one_in(3) ? MPI_ANY_SOURCE : aim.source, tag,

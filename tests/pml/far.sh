@@ -9,7 +9,7 @@ pml_job 'FarPaths.*:MessageRules.*' "${apart[@]}" --mca pml_rondo_cuda_aware 0
 if simulated; then
   pml_job 'FarPaths.Contiguous*' "${apart[@]}" --mca pml_rondo_cuda_aware 1 \
     --env RONDO_TEST_PATHS=passed
-elif [[ -e $UCX_LIBDIR/ucx/libuct_cuda.so ]] && has_pml_ucx; then
+elif has_cuda_aware_ucx; then
   pml_job 'FarPaths.*' "${apart[@]}" "${ucx[@]}" --env RONDO_TEST_PATHS=passed
   exchange_job passed '' "${apart[@]}" "${ucx[@]}"
 fi

@@ -9,8 +9,11 @@ expect_lines 1 '^rondo: pml_rondo_cuda_aware is 2; valid values: -1 to 1$'
 
 simulated || exit
 
-exchange_job staged '' -n 2 --env SIMCUDA_FAIL=cuIpcOpenMemHandle:rank=0,cuMemHostRegister:rank=1
+exchange_job staged '' -n 2 --env SIMCUDA_FAIL=cuIpcOpenMemHandle:rank=0
 expect_lines 1 '^rondo: taking a slower path because a rank could not map'
+# Rank 0 has no pinned memory and rank 1 no kernels, so derived types are copied run by run.
+pml_job 'MessageRules.SendrecvReplace:MessageRules.Persistent*' -n 2 \
+  --env SIMCUDA_FAIL=cuMemHostRegister:rank=0,cuMemAlloc:rank=1
 exchange_job staged '' -n 2 --gpus 2 --env SIMCUDA_BROKEN_PEERS=0+1
 expect_lines 2 '^rondo: taking a slower path .*no data arrives through a mapping'
 pml_job 'MessageFaults.*' -n 2 \

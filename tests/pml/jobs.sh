@@ -8,6 +8,8 @@ seed=${RONDO_TEST_SEED:-1}
 # shellcheck disable=SC2034 # For the scripts.
 readonly ucx=(--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any)
 
+has_cuda_aware_ucx() { ! simulated && [[ -e $UCX_LIBDIR/ucx/libuct_cuda.so ]] && has_pml_ucx; }
+
 # pml_job FILTER RUN_MPI_OPTION...: each has a seed of its own.
 pml_job() {
   job "$1" --mca pml_rondo_enable 1 --env "RONDO_TEST_SEED=$seed" "${@:2}"

@@ -6,7 +6,7 @@ source "$(dirname "$0")/jobs.sh"
 pml_job 'NearPaths.*' -n 2 --gpus 2 --mca pml_rondo_eager_limit 0 --mca pml_rondo_cuda_aware 0 \
   --mca coll_rondo_progress_thread 0 --mca coll_rondo_scratch_size 2097152
 pml_job 'MessageRules.*:MessagesBeside.*' -n 3 --gpus 2
-pml_job 'BusyMessages.*' -n 2
+pml_job 'BusyMessages.*:OtherPmlUsers.*' -n 2
 pml_job 'MessageThreads.*' -n 2 --env RONDO_TEST_THREADS=1
 exchange_job kernel,scratch,staged '' -n 3 --gpus 2
 exchange_job kernel,scratch,staged '' -n 2 --env RONDO_TEST_THREADS=1 \
@@ -14,4 +14,7 @@ exchange_job kernel,scratch,staged '' -n 2 --env RONDO_TEST_THREADS=1 \
 if has_pml_ucx; then
   pml_job 'MessageRules.*' -n 2 "${ucx[@]}"
   exchange_job kernel,scratch '' -n 2 "${ucx[@]}"
+fi
+if has_cuda_aware_ucx; then
+  pml_job 'PassedPaths.*' -n 2 "${ucx[@]}" --mca pml_rondo_eager_limit 0
 fi

@@ -81,6 +81,14 @@ TEST(NearPaths, HostMessagesAreNotCounted) {
   EXPECT_EQ(meter["messages_"] + meter["launches"], 0) << meter.summary();
 }
 
+// It needs a GPU, and a PML that takes its memory.
+TEST(PassedPaths, ALoneMessageFromASmallAllocation) {
+  const ParcelSpec spec{256 * kKiB, Memory::kExact};
+  pass_round_ring(1, spec, spec);
+  EXPECT_EQ(pass_round_ring(1, spec, spec)["messages_passed"], 2);
+  EXPECT_EQ(pass_round_ring(6, spec, spec)["messages_scratch"], 8);
+}
+
 // The job says whether its PML takes device memory.
 const char* far_counter() {
   return variable("RONDO_TEST_PATHS") == "passed" ? "messages_passed" : "messages_staged";
@@ -104,12 +112,12 @@ TEST(FarPaths, DerivedTypesArePackedByKernels) {
   EXPECT_EQ(meter["launches"], 2);
 }
 
-// Without a CUDA-aware PML, each of its nine chunks is packed and unpacked by itself.
+// Without a CUDA-aware PML, it has nine chunks, of which three at most are packed together.
 TEST(FarPaths, ALargeMessageIsPipelined) {
   const ParcelSpec spec{22000 * kShapedUnitBytes, Memory::kDevice, &shape_named("vector")};
   const Meter meter = pass_round_ring(1, spec, spec);
   EXPECT_EQ(meter[far_counter()], 2) << meter.summary();
-  EXPECT_GE(meter["launches"], meter["messages_staged"] != 0 ? 9 : 2);
+  EXPECT_GE(meter["launches"], meter["messages_staged"] != 0 ? 3 : 2);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // The rules of MPI that a random exchange does not reach.
 #include <gtest/gtest.h>
+#include <mpi.h>
+// It needs mpi.h first.
 #include <mpi-ext.h>
 
 #include <deque>
