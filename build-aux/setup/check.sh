@@ -6,13 +6,14 @@ results=build/results
 # Line tables are enough for a backtrace, and full debugging information slows the compiler.
 check_options=(--enable-werror --with-nccl CFLAGS="-O2 -g1" CXXFLAGS="-O2 -g1")
 
-# Most of a build is spent on optimising what hardly runs, or never.
+# Much of a build is spent on optimising what hardly runs, or never. These are variables for make
+# and not options for configure, so that a later make in the same folder optimises as usual.
 # shellcheck disable=SC2154 # need_cuda has set cuda_home.
 optimise_less() {
-  export RONDO_CASES_CXXFLAGS=-O0
+  quick_flags=(RONDO_CASES_CXXFLAGS=-O0)
   # The simulated driver runs the kernels' source on the host, and never reads nvcc's output.
   if [[ $(tests/run-mpi --driver) == sim && $("$cuda_home/bin/nvcc" --help) == *--Ofast-compile* ]]; then
-    check_options+=(NVCCFLAGS=--Ofast-compile=max)
+    quick_flags+=(NVCCFLAGS=--Ofast-compile=max)
   fi
 }
 
@@ -118,7 +119,7 @@ check() {
     else
       configure_build "$part" "build/ompi$part" "${check_options[@]}"
       if ((${#built[@]})); then share_kernels "build/ompi${built[0]}" "build/ompi$part"; fi
-      make_in "build/ompi$part" test-programs
+      make_in "build/ompi$part" "${quick_flags[@]}" test-programs
       built+=("$part")
     fi
   done
