@@ -16,8 +16,11 @@ job 'Transpose.*' -n 4 --mca coll_rondo_test_nodes 2 "${any_size[@]}" \
   --mca coll_rondo_network_algorithm pairwise
 job 'Strict.*' -n 3 --mca coll_rondo_test_nodes 2 --mca coll_rondo_strict 1
 
-for algorithm in doubling double_tree node_ring; do
-  job 'Allreduce.O*:Numerics.*:Collectives.OfLargeBlocks' -n 6 --gpus 2 "${any_size[@]}" \
+number=0
+for algorithm in doubling node_ring double_tree; do
+  tests=Collectives.OfLargeBlocks
+  if in_sample $((number++)) 3; then tests+=':Allreduce.O*:Numerics.*'; fi
+  job "$tests" -n 6 --gpus 2 "${any_size[@]}" \
     "${short_chunks[@]}" --mca coll_rondo_test_nodes 3 --mca coll_rondo_network_algorithm "$algorithm"
 done
 job 'Collectives.OfLargeBlocks:DerivedTypes.InEveryCollective' -n 5 "${any_size[@]}" \

@@ -9,7 +9,9 @@ readonly needs_one_gpu='Progress.ALargeCallCompletesOnOneRankWhileTheOthersCompu
 job 'Collectives.*:Neighborhood.*:DerivedTypes.*:Transpose.*:Allocators.*:Replay.Rep*' -n 3 --gpus 2
 job "Progress.*:StreamOrder.*:Mappings.*:Operators.EveryPairInAllreduce-$needs_one_gpu" -n 3 --gpus 3
 if simulated; then
-  job 'Allreduce.*:Collectives.*:Neighborhood.*:Residency.*:DerivedTypes.InEveryCollective' \
-    -n 7 --gpus 4
+  tests='Collectives.*:Neighborhood.*'
+  if in_sample 0 2; then tests+=':Allreduce.*'; fi
+  if in_sample 1 2; then tests+=':Residency.*:DerivedTypes.InEveryCollective'; fi
+  job "$tests" -n 7 --gpus 4
   job 'Communicators.*:Operators.*' -n 3 --gpus 2
 fi
