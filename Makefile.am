@@ -9,6 +9,7 @@
 ##   UCX_CPPFLAGS, UCX_LDFLAGS, UCX_LIBDIR  UCX's headers, and where dlopen finds libucp.so.0
 ##   HWLOC_CPPFLAGS, HWLOC_LIBS             hwloc; it and UCX go before MPI_*, which may hold others
 ##   TOML_CPPFLAGS                          toml++, which is only headers
+##   JSON_CPPFLAGS                          nlohmann/json, likewise
 ##   GTEST_CFLAGS, GTEST_LIBS, if HAVE_GTEST
 ##   HIDE_SYMBOLS                           -fvisibility=hidden, if the compiler has it
 ##

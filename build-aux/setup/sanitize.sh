@@ -10,7 +10,7 @@ sanitize() {
   if [[ $1 == address ]]; then
     flags='-fsanitize=address,undefined -fno-sanitize-recover=all'
     # shellcheck disable=SC2016 # make expands it.
-    tests='tests/unit/unit_tests $(mpi_test_scripts)'
+    tests='tests/unit/unit_tests $(mpi_test_scripts) $(pml_test_scripts) tests/lib/streams.sh'
     # Open MPI leaks, and calls all of Rondo, so only the frame that allocates can tell them apart.
     export ASAN_OPTIONS=verify_asan_link_order=0:malloc_context_size=2
     # The leak checker misreads the thread-local storage of loaded libraries, and crashes.
@@ -20,7 +20,7 @@ sanitize() {
     export LSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/leaks.txt:print_suppressions=0
   else
     flags=-fsanitize=thread
-    tests='tests/unit/unit_tests tests/mpi/threads.sh'
+    tests='tests/unit/unit_tests tests/mpi/threads.sh tests/lib/streams.sh'
     # With a shorter history it forgets the stack that a suppression names.
     export TSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/races.txt:halt_on_error=1:history_size=7
   fi

@@ -115,7 +115,7 @@ std::vector<ParameterInfo> parameter_table(Parameters& values) {
        "Whether every rank prints that report of its own calls; implies coll_rondo_report"},
       {"report_file", Type::kString, &values.report_file, 2, kOwn,
        "A file to which the report is written as JSON, summed over the ranks; %j stands for the "
-       "job's id and %u for the user"},
+       "job's id, %u for the user and %p for rank 0's process id"},
       {"check", Type::kBool, &values.check, 3, kShared,
        "Whether ranks meet at every call, so that any that disagree about it get an error"},
       {"strict", Type::kBool, &values.strict, 3, kShared,

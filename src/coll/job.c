@@ -18,6 +18,7 @@
 #endif
 
 static char settings_key[] = "coll.rondo.settings";
+static char report_key[] = "coll.rondo.report";
 static char inbox_key[] = "pml.rondo.inbox";
 
 int rondo_rank_in_job(void) { return (int)OPAL_PROC_MY_NAME.vpid; }
@@ -34,14 +35,41 @@ void rondo_post_for_job(const char* text) {
   post(settings_key, rondo_rank_in_job() == 0 ? text : "-");
 }
 
-// It asks only this node's daemon, which does not wait for a post that it lacks.
-static char* posted_by(opal_process_name_t process, char* key) {
-  char* text = NULL;
-  char** place = &text;
-  int result = 0;
-  OPAL_MODEX_RECV_VALUE_IMMEDIATE(result, key, &process, place, TEXT)
-  return result == 0 ? text : NULL;
+// Even after MPI_Init's exchange, a node's daemon may have to fetch a post from another. It would
+// wait for ever for that of a rank which lacks Rondo.
+static const int kPatienceSeconds = 3;
+
+// Returns a copy to free, or null.
+#if OMPI_MAJOR_VERSION >= 5
+static char* posted_by(opal_process_name_t name, char* key) {
+  pmix_proc_t process;
+  pmix_info_t patience;
+  pmix_value_t* found = NULL;
+  OPAL_PMIX_CONVERT_NAME(&process, &name);
+  PMIX_INFO_LOAD(&patience, PMIX_TIMEOUT, &kPatienceSeconds, PMIX_INT);
+  if (PMIx_Get(&process, key, &patience, 1, &found) != PMIX_SUCCESS || found == NULL) return NULL;
+  char* text = found->type == TEXT ? strdup(found->data.string) : NULL;
+  PMIX_VALUE_RELEASE(found);
+  return text;
 }
+#else
+static char* posted_by(opal_process_name_t name, char* key) {
+  opal_list_t options;
+  opal_value_t* patience = OBJ_NEW(opal_value_t);
+  opal_value_t* found = NULL;
+  patience->key = strdup(OPAL_PMIX_TIMEOUT);
+  patience->type = OPAL_INT;
+  patience->data.integer = kPatienceSeconds;
+  OBJ_CONSTRUCT(&options, opal_list_t);
+  opal_list_append(&options, &patience->super);
+  const bool is_there =
+      opal_pmix.get(&name, key, &options, &found) == OPAL_SUCCESS && found != NULL;
+  char* text = is_there && found->type == TEXT ? strdup(found->data.string) : NULL;
+  if (found != NULL) OBJ_RELEASE(found);
+  OPAL_LIST_DESTRUCT(&options);
+  return text;
+}
+#endif
 
 static opal_process_name_t name_of(int rank_in_job) {
   return (opal_process_name_t){.jobid = OPAL_PROC_MY_NAME.jobid, .vpid = (opal_vpid_t)rank_in_job};
@@ -59,9 +87,26 @@ bool rondo_has_posted(MPI_Comm communicator, int rank) {
   return posted;
 }
 
+void rondo_post_part_in_report(bool takes_part) { post(report_key, takes_part ? "1" : "0"); }
+
+bool rondo_takes_part_in_report(int rank) {
+  char* text = posted_by(name_of(rank), report_key);
+  const bool takes_part = text != NULL && text[0] == '1';
+  free(text);
+  return takes_part;
+}
+
 void rondo_post_inbox(const char* address) { post(inbox_key, address); }
 
-char* rondo_inbox_of(int rank_in_job) { return posted_by(name_of(rank_in_job), inbox_key); }
+// A rank with the point-to-point component off has no inbox. This node's daemon knows that at once.
+char* rondo_inbox_of(int rank_in_job) {
+  opal_process_name_t name = name_of(rank_in_job);
+  char* text = NULL;
+  char** place = &text;
+  int result = 0;
+  OPAL_MODEX_RECV_VALUE_IMMEDIATE(result, inbox_key, &name, place, TEXT)
+  return result == 0 ? text : NULL;
+}
 
 bool rondo_is_on_node(int rank_in_job) {
   const opal_proc_t* process = ompi_proc_for_name(name_of(rank_in_job));

@@ -37,6 +37,12 @@ for setting in enable=0 check=1 algorithm=ring; do
   expect_lines 1 "^rondo: rank 0 has coll_rondo_${setting%=*}=.*, but rank 2 has coll_rondo_$setting;"
 done
 
+# There, rank 0's settings have to be fetched from another node.
+if "$run_mpi" --can-simulate-nodes; then
+  doomed_job 'Report.*' --nodes 1,1 --wrap "$abs_top_srcdir/tests/mpi/on-rank 1 OMPI_MCA_coll_rondo_enable=0"
+  expect_lines 1 '^rondo: rank 0 has coll_rondo_enable=1, but rank 1 has coll_rondo_enable=0;'
+fi
+
 # Open MPI selects components after its last fence. An exit before then can deadlock mpirun.
 doomed_job 'Disabled.*' -n 1 --mca coll_rondo_algorithm butterfly --mca coll_base_verbose 10
 expect_lines 1 'comm_select: new communicator: MPI_COMM_WORLD'
