@@ -78,8 +78,9 @@ struct RondoPmlBeneath {
   // Has the receive's completion call completed(token). False if it is complete already.
   bool (*watch)(MPI_Request request, void* token);
   bool (*is_complete)(MPI_Request request);
-  // Frees a complete request. The source is looked up only if `communicator` is given.
-  void (*finish)(MPI_Request request, MPI_Comm communicator, struct RondoOutcome* outcome);
+  // Frees a complete request. `watched` is null unless it is a receive of the program's.
+  void (*finish)(MPI_Request request, const struct RondoMessage* watched,
+                 struct RondoOutcome* outcome);
   void (*cancel)(MPI_Request request);
 
   // Completes a request of the program's.
@@ -88,7 +89,8 @@ struct RondoPmlBeneath {
   bool (*allows_overtaking)(MPI_Comm communicator);
 };
 
-// Rondo's side. None of these throws. `own` is the request that the program holds.
+// Rondo's side. None of these throws. `own` is the request that the program holds, and a
+// message that comes with one lasts until that is completed.
 struct RondoPmlServices {
   bool (*has_driver)(void);
   // False if in doubt.

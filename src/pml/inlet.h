@@ -13,7 +13,11 @@ namespace rondo::pml {
 class Inlet {
  public:
   Inlet(Channel& channel, int process, bool is_from_self)
-      : replies(channel.replies), channel_(channel), process_(process), self_(is_from_self) {}
+      : proofs(process),
+        replies(channel.replies),
+        channel_(channel),
+        process_(process),
+        self_(is_from_self) {}
 
   bool is_from_self() const { return self_; }
   Channel& channel() const { return channel_; }

@@ -13,7 +13,7 @@ namespace {
 
 // A receive, from its call until the PML has completed it and its message is known.
 struct Posted {
-  RondoMessage message{};
+  const RondoMessage* message = nullptr;
   MPI_Request request = nullptr;
   MPI_Request carrier = nullptr;  // of the PML beneath
   RondoOutcome outcome{};         // the carrier's
@@ -31,9 +31,9 @@ struct Posted {
   Posted* next_complete = nullptr;
 
   bool could_take(MPI_Comm communicator, int source, int tag) const {
-    return !is_paired && message.communicator == communicator &&
-           (message.peer == source || message.peer == MPI_ANY_SOURCE) &&
-           (message.tag == tag || message.tag == MPI_ANY_TAG);
+    return !is_paired && message->communicator == communicator &&
+           (message->peer == source || message->peer == MPI_ANY_SOURCE) &&
+           (message->tag == tag || message->tag == MPI_ANY_TAG);
   }
 };
 
@@ -55,7 +55,7 @@ Posted& add_posted(const RondoMessage& message, MPI_Request request) {
   if (receives.spare.empty()) receives.spare.emplace_back();
   const auto place = receives.spare.begin();
   receives.posted.splice(receives.posted.end(), receives.spare, place);
-  place->message = message;
+  place->message = &message;
   place->request = request;
   place->place = place;
   return *place;
@@ -85,8 +85,7 @@ void note_plain(const RondoOutcome& outcome) {
 
 void take_outcome(Posted& posted) {
   if (posted.carrier == nullptr) return;
-  beneath.finish(std::exchange(posted.carrier, nullptr), posted.message.communicator,
-                 &posted.outcome);
+  beneath.finish(std::exchange(posted.carrier, nullptr), posted.message, &posted.outcome);
 }
 
 // Whether a receive before `end` may have had an earlier marker with this envelope.
@@ -115,7 +114,7 @@ Unpaired* announcements_for(MPI_Comm communicator, const RondoOutcome& marker) {
 // Gives the arrival that its marker stands for, which is null for a plain message, or nothing yet.
 std::optional<std::shared_ptr<Arrival>> arrival_for(Posted& posted) {
   if (posted.is_paired) return std::move(posted.probed);
-  MPI_Comm communicator = posted.message.communicator;
+  MPI_Comm communicator = posted.message->communicator;
   if (has_rival(posted.place, communicator, posted.outcome)) return std::nullopt;
   Unpaired* const unpaired = announcements_for(communicator, posted.outcome);
   if (unpaired == nullptr) return std::nullopt;
@@ -125,7 +124,7 @@ std::optional<std::shared_ptr<Arrival>> arrival_for(Posted& posted) {
 void start_paired(Posted& posted, std::shared_ptr<Arrival> arrival) {
   std::unique_ptr<Receive> receive = std::move(posted.on_device);
   if (!receive)
-    receive = std::make_unique<Receive>(posted.request, posted.message, Buffer(posted.message));
+    receive = std::make_unique<Receive>(posted.request, *posted.message, Buffer(*posted.message));
   receive->pair(std::move(arrival), posted.outcome.source);
   receive->confirm();
   adopt(std::move(receive));
@@ -168,7 +167,8 @@ void look_for_missed_completions() {
 // Returns whether it has been matched at once.
 bool post(const RondoMessage& message, MPI_Request request, MPI_Message* matched,
           std::unique_ptr<Receive> on_device) {
-  const RondoMessage landing = on_device ? on_device->prepare_landing() : message;
+  std::optional<RondoMessage> landing;
+  if (on_device) landing = on_device->prepare_landing();
   Posted& posted = add_posted(message, request);
   posted.on_device = std::move(on_device);
   posted.is_near = posted.on_device && peers->is_on_node(message.process);
@@ -178,7 +178,8 @@ bool post(const RondoMessage& message, MPI_Request request, MPI_Message* matched
     if (auto node = receives.probed.extract(*matched)) posted.probed = std::move(node.mapped());
   }
   MPI_Request carrier = nullptr;
-  if (const int code = beneath.receive(&landing, matched, &carrier); code != MPI_SUCCESS) {
+  if (const int code = beneath.receive(landing ? &*landing : &message, matched, &carrier);
+      code != MPI_SUCCESS) {
     remove_posted(posted);
     throw Refused(code);
   }
@@ -191,7 +192,7 @@ bool post(const RondoMessage& message, MPI_Request request, MPI_Message* matched
 
 // A foreseen receive must have no choice of sender or tag, and no rival.
 bool foresee(Posted& posted) {
-  const RondoMessage& message = posted.message;
+  const RondoMessage& message = *posted.message;
   Inlet* const inlet = peers->inlet_from(message.process);
   if (inlet == nullptr) return false;
   const Unpaired::Key key = key_of(message.communicator, message.process, message.tag);
@@ -260,7 +261,7 @@ void completed(void* token) {
   if (posted.on_device || posted.foreseen != nullptr) return queue_complete(posted);
   take_outcome(posted);
   if ((posted.is_paired && is_marker(posted.outcome)) ||
-      !ends_plain(posted.message.communicator, posted.outcome))
+      !ends_plain(posted.message->communicator, posted.outcome))
     return queue_complete(posted);
   const RondoOutcome outcome = posted.outcome;
   MPI_Request request = posted.request;
@@ -351,7 +352,7 @@ bool foresee_matches() {
   size_t tried = 0;
   for (Posted& posted : receives.posted) {
     if (!posted.on_device || posted.is_paired || posted.is_cancelled ||
-        posted.message.tag == MPI_ANY_TAG || !posted.is_near) {
+        posted.message->tag == MPI_ANY_TAG || !posted.is_near) {
       continue;
     }
     if (!foresee(posted) && ++tried == kMostTried) break;

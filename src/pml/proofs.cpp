@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "base/random.h"
+#include "base/test_switches.h"
+#include "coll/glue.h"
 
 namespace rondo::pml {
 namespace {
@@ -60,7 +62,8 @@ bool Proofs::is_proven(uint64_t senders_context, cuda::Context& context) {
   const auto found = proofs_.find(senders_context);
   if (found == proofs_.end()) throw NeedsFallback(Fallback::k_ipc, "a peer sent no pattern");
   const Proof& proof = found->second;
-  if (proof.gpu == context.gpu()) return true;
+  const int own_rank = rondo_rank_in_job();
+  if (proof.gpu == context.gpu() && pretended_gpu(sender_) == pretended_gpu(own_rank)) return true;
   Trial& trial = trials_[{senders_context, context.id()}];
   if (!trial.verdict) {
     if (!trial.work) start(trial, proof, context);

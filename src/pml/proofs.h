@@ -19,6 +19,8 @@ cuda::Region region_of(cuda::Context& context, const cuda::ScratchPool::Lease& l
 // The receiver's side, for one sender.
 class Proofs {
  public:
+  explicit Proofs(int sender) : sender_(sender) {}
+
   void add(const Proof& proof) { proofs_.insert_or_assign(proof.context, proof); }
 
   // Whether kernels in `context` are now known to read the memory of the sender's context. False
@@ -35,6 +37,7 @@ class Proofs {
 
   static void start(Trial& trial, const Proof& proof, cuda::Context& context);
 
+  int sender_;
   std::map<uint64_t, Proof> proofs_;
   std::map<std::pair<uint64_t, uint64_t>, Trial> trials_;  // by the sender's context, then ours
 };

@@ -43,7 +43,7 @@ static bool probe_beneath(MPI_Comm communicator, int source, int tag, struct Ron
           ? rondo_real_pml.pml_improbe(source, tag, communicator, &found, matched, &status)
           : rondo_real_pml.pml_iprobe(source, tag, communicator, &found, &status);
   if (error != OMPI_SUCCESS || !found) return false;
-  *outcome = rondo_outcome(&status, error, communicator);
+  *outcome = rondo_outcome_of_probe(&status, communicator);
   return true;
 }
 
@@ -66,10 +66,11 @@ static bool watch(MPI_Request request, void* token) {
   return true;
 }
 
-static void finish(MPI_Request request, MPI_Comm communicator, struct RondoOutcome* outcome) {
-  *outcome = rondo_outcome(&request->req_status, request->req_status.MPI_ERROR, communicator);
-  // Only receives are watched. A send's request may be one that all threads share.
-  if (communicator != NULL) {
+static void finish(MPI_Request request, const struct RondoMessage* watched,
+                   struct RondoOutcome* outcome) {
+  *outcome = rondo_outcome(&request->req_status, request->req_status.MPI_ERROR, watched);
+  // A send's request may be one that all threads share.
+  if (watched != NULL) {
     request->req_complete_cb = NULL;
     request->req_complete_cb_data = NULL;
     request->req_complete = REQUEST_COMPLETED;

@@ -6,10 +6,12 @@
 
 mca_pml_base_module_t rondo_real_pml;
 struct RondoPmlServices rondo_services;
+opal_jobid_t rondo_job;
 
 static const struct RondoPmlBeneath* wrap(const struct RondoPmlServices* services,
                                           const struct RondoPmlSettings* settings) {
   rondo_services = *services;
+  rondo_job = OPAL_PROC_MY_NAME.jobid;
   rondo_real_pml = mca_pml;
   rondo_fill_entry_points(&mca_pml);
   rondo_override_functions();

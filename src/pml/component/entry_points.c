@@ -93,7 +93,7 @@ static int blocking_receive(void* buffer, size_t count, MPI_Datatype type, int p
     return block_on(&message, kRondoReceive, NULL, status);
   MPI_Status found = ompi_status_empty;
   const int error = rondo_real_pml.pml_recv(buffer, count, type, peer, tag, comm, &found);
-  const struct RondoOutcome outcome = rondo_outcome(&found, error, comm);
+  const struct RondoOutcome outcome = rondo_outcome(&found, error, &message);
   if (!rondo_services.ends_plain(comm, &outcome))
     return receive_what_is_marked(&message, &outcome, status);
   rondo_fill_status(status, &outcome);
@@ -120,7 +120,7 @@ static int mrecv(void* buffer, size_t count, MPI_Datatype type, MPI_Message* mat
 // Follows a probe beneath that has found something. Returns whether that is the program's answer.
 static bool confirm(MPI_Comm comm, const MPI_Status* found, MPI_Message* matched,
                     MPI_Status* status) {
-  struct RondoOutcome outcome = rondo_outcome(found, MPI_SUCCESS, comm);
+  struct RondoOutcome outcome = rondo_outcome_of_probe(found, comm);
   const bool looks_again = matched != NULL || rondo_services.is_marker(&outcome);
   if (looks_again) rondo_join_progress();
   if (looks_again && !rondo_services.probe(comm, &outcome, matched)) {

@@ -12,11 +12,13 @@
 // The PML that Open MPI chose, and Rondo's side.
 extern mca_pml_base_module_t rondo_real_pml;
 extern struct RondoPmlServices rondo_services;
+extern opal_jobid_t rondo_job;
 
 static inline int rondo_process_of(MPI_Comm communicator, int rank) {
   if (rank < 0) return -1;
+  if (communicator == MPI_COMM_WORLD) return rank;
   const opal_process_name_t name = ompi_group_get_proc_name(communicator->c_remote_group, rank);
-  return name.jobid == OPAL_PROC_MY_NAME.jobid ? (int)name.vpid : -1;
+  return name.jobid == rondo_job ? (int)name.vpid : -1;
 }
 
 static inline struct RondoMessage rondo_message(const void* buffer, size_t count, MPI_Datatype type,
@@ -41,17 +43,27 @@ static inline struct RondoMessage rondo_message(const void* buffer, size_t count
 }
 
 // A status has no source if its receive was cancelled, or has failed other than by truncation.
+// `asked` is null for a request whose source is of no interest.
 static inline struct RondoOutcome rondo_outcome(const MPI_Status* status, int error,
-                                                MPI_Comm communicator) {
-  const bool has_source = communicator != NULL && !status->_cancelled &&
-                          (error == MPI_SUCCESS || error == MPI_ERR_TRUNCATE);
-  return (struct RondoOutcome){
-      .source = status->MPI_SOURCE,
-      .process = has_source ? rondo_process_of(communicator, status->MPI_SOURCE) : -1,
-      .tag = status->MPI_TAG,
-      .error = error,
-      .bytes = status->_ucount,
-      .is_cancelled = status->_cancelled != 0};
+                                                const struct RondoMessage* asked) {
+  int process = -1;
+  if (asked != NULL && !status->_cancelled && (error == MPI_SUCCESS || error == MPI_ERR_TRUNCATE)) {
+    process = asked->peer != MPI_ANY_SOURCE
+                  ? asked->process
+                  : rondo_process_of(asked->communicator, status->MPI_SOURCE);
+  }
+  return (struct RondoOutcome){.source = status->MPI_SOURCE,
+                               .process = process,
+                               .tag = status->MPI_TAG,
+                               .error = error,
+                               .bytes = status->_ucount,
+                               .is_cancelled = status->_cancelled != 0};
+}
+
+static inline struct RondoOutcome rondo_outcome_of_probe(const MPI_Status* status,
+                                                         MPI_Comm communicator) {
+  const struct RondoMessage anyone = {.peer = MPI_ANY_SOURCE, .communicator = communicator};
+  return rondo_outcome(status, MPI_SUCCESS, &anyone);
 }
 
 // Leaves MPI_ERROR alone, as calls that complete one request must.
