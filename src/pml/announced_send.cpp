@@ -142,7 +142,13 @@ bool AnnouncedSend::offer_buffer(const Turn& /*turn*/) {
     if (!out_.buffer.suits_kernels()) return give_up_offers();
     prove_context();
     Offer offer{};
-    if (!describe_buffer(offer)) return go_to(&AnnouncedSend::offer_windows);
+    if (!describe_buffer(offer)) {
+      // A kernel would wait for a shared GPU to switch to this process. A copy to the host does
+      // not.
+      const bool is_quicker_copied =
+          is_small_ && out_.message.is_contiguous && out_.buffer.context()->is_time_sliced();
+      return is_quicker_copied ? give_up_offers() : go_to(&AnnouncedSend::offer_windows);
+    }
     path = out_.copy ? Path::kScratch : Path::kKernel;
     return post(offer) ? go_to(&AnnouncedSend::await_reply) : give_up_offers();
   } catch (const NeedsFallback& trouble) {

@@ -9,8 +9,20 @@
 namespace rondo::pml {
 namespace {
 
-// Never destroyed, as MPI_Finalize may run from an exit handler.
+// These are never destroyed, as MPI_Finalize may run from an exit handler.
 auto& own_proofs = *new std::list<std::pair<cuda::ScratchPool::Lease, Proof>>;
+
+// By this process's context: whether each sender was last seen on its GPU.
+auto& senders_seen = *new std::map<uint64_t, std::map<int, bool>>;
+
+// Without collectives, nothing else would tell the context whether its GPU is shared.
+void note_sender(cuda::Context& context, int sender, bool shares_gpu) {
+  std::map<int, bool>& seen = senders_seen[context.id()];
+  seen[sender] = shares_gpu;
+  int here = 0;
+  for (const auto& [process, is_here] : seen) here += is_here ? 1 : 0;
+  context.note_other_ranks(here, static_cast<int>(seen.size()) - here);
+}
 
 }  // namespace
 
@@ -40,7 +52,10 @@ Proof proof_in(cuda::Context& context) {
   return proof;
 }
 
-void drop_proofs() { own_proofs.clear(); }
+void drop_proofs() {
+  own_proofs.clear();
+  senders_seen.clear();
+}
 
 void Proofs::start(Trial& trial, const Proof& proof, cuda::Context& context) {
   const cuda::Scope scope(context);
@@ -62,9 +77,14 @@ bool Proofs::is_proven(uint64_t senders_context, cuda::Context& context) {
   const auto found = proofs_.find(senders_context);
   if (found == proofs_.end()) throw NeedsFallback(Fallback::k_ipc, "a peer sent no pattern");
   const Proof& proof = found->second;
-  const int own_rank = rondo_rank_in_job();
-  if (proof.gpu == context.gpu() && pretended_gpu(sender_) == pretended_gpu(own_rank)) return true;
-  Trial& trial = trials_[{senders_context, context.id()}];
+  const auto [entry, is_new] = trials_.try_emplace({senders_context, context.id()});
+  Trial& trial = entry->second;
+  if (is_new) {
+    const bool shares_gpu =
+        proof.gpu == context.gpu() && pretended_gpu(sender_) == pretended_gpu(rondo_rank_in_job());
+    note_sender(context, sender_, shares_gpu);
+    if (shares_gpu) trial.verdict = true;
+  }
   if (!trial.verdict) {
     if (!trial.work) start(trial, proof, context);
     if (!trial.work->has_ended()) return false;

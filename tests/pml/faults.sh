@@ -15,7 +15,7 @@ expect_lines 1 '^rondo: taking a slower path because a rank could not map'
 pml_job 'MessageRules.SendrecvReplace:MessageRules.Persistent*' -n 2 \
   --env SIMCUDA_FAIL=cuMemHostRegister:rank=0,cuMemAlloc:rank=1
 exchange_job staged '' -n 2 --gpus 2 --env SIMCUDA_BROKEN_PEERS=0+1
-expect_lines 2 '^rondo: taking a slower path .*no data arrives through a mapping'
+expect_lines 2 '^rondo: taking a slower path because a rank could not map'
 pml_job 'MessageFaults.*' -n 2 \
   --env SIMCUDA_FAIL=cuLaunchKernel:rank=0,cuMemcpyDtoHAsync:rank=0,cuMemcpyHtoDAsync:call=3+:rank=0
 expect_lines 4 '^rondo: a send failed: cu'

@@ -5,6 +5,7 @@ source "$(dirname "$0")/jobs.sh"
 
 pml_job 'NearPaths.*' -n 2 --gpus 2 --mca pml_rondo_eager_limit 0 --mca pml_rondo_cuda_aware 0 \
   --mca coll_rondo_progress_thread 0 --mca coll_rondo_scratch_size 2097152
+pml_job 'SharedGpuPaths.*' -n 2 --gpus 1 --mca pml_rondo_eager_limit 0
 pml_job 'MessageRules.*:MessagesBeside.*' -n 3 --gpus 2
 pml_job 'BusyMessages.*:OtherPmlUsers.*' -n 2
 pml_job 'MessageThreads.*' -n 2 --env RONDO_TEST_THREADS=1

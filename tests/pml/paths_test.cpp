@@ -81,6 +81,13 @@ TEST(NearPaths, HostMessagesAreNotCounted) {
   EXPECT_EQ(meter["messages_"] + meter["launches"], 0) << meter.summary();
 }
 
+// A rank learns that its GPU is shared from the first message that it takes.
+TEST(SharedGpuPaths, SmallMessagesAreNotPackedUnlessUnderMps) {
+  pass_round_ring(1, {kMiB}, {kMiB});
+  const Meter meter = pass_round_ring(6, {kKiB, Memory::kAsync}, {kKiB});
+  EXPECT_EQ(meter[under_mps() ? "messages_scratch" : "messages_staged"], 12) << meter.summary();
+}
+
 // It needs a GPU, and a PML that takes its memory.
 TEST(PassedPaths, ALoneMessageFromASmallAllocation) {
   const ParcelSpec spec{256 * kKiB, Memory::kExact};
