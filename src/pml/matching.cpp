@@ -45,7 +45,6 @@ struct Receives {
   std::vector<Posted*> unsettled;
   std::unordered_map<MPI_Message, std::shared_ptr<Arrival>> probed;
   bool is_settling = false;
-  unsigned turns = 0;
 };
 
 // Never destroyed, as MPI_Finalize may run from an exit handler.
@@ -154,16 +153,6 @@ bool settle(Posted& posted) {
   return true;
 }
 
-// With threads, a completion may slip past its callback. See watch(), in component/beneath.c.
-void look_for_missed_completions() {
-  constexpr unsigned kTurnsPerLook = 32;
-  if (++receives.turns % kTurnsPerLook != 0) return;
-  for (Posted& posted : receives.posted) {
-    if (posted.carrier != nullptr && !posted.is_complete && beneath.is_complete(posted.carrier))
-      queue_complete(posted);
-  }
-}
-
 // Returns whether it has been matched at once.
 bool post(const RondoMessage& message, MPI_Request request, MPI_Message* matched,
           std::unique_ptr<Receive> on_device) {
@@ -184,7 +173,6 @@ bool post(const RondoMessage& message, MPI_Request request, MPI_Message* matched
     throw Refused(code);
   }
   posted.carrier = carrier;
-  if (beneath.has_threads) want_progress();
   if (beneath.watch(carrier, &posted)) return false;
   completed(&posted);
   return true;
@@ -327,7 +315,6 @@ void forget(MPI_Comm communicator) {
 bool settle_receives() {
   // Looking for a far announcement may enter Open MPI's loop, and so come back here.
   if (std::exchange(receives.is_settling, true)) return true;
-  if (beneath.has_threads) look_for_missed_completions();
   std::vector<Posted*>& unsettled = receives.unsettled;
   if (receives.complete.load() != nullptr) {
     const auto known = static_cast<ptrdiff_t>(unsettled.size());
@@ -343,7 +330,14 @@ bool settle_receives() {
   }
   unsettled.resize(kept);
   receives.is_settling = false;
-  return kept != 0 || (beneath.has_threads && !receives.posted.empty());
+  return kept != 0;
+}
+
+void look_for_missed_completions() {
+  for (Posted& posted : receives.posted) {
+    if (posted.carrier != nullptr && !posted.is_complete && beneath.is_complete(posted.carrier))
+      queue_complete(posted);
+  }
 }
 
 bool foresee_matches() {

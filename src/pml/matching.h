@@ -24,6 +24,8 @@ void forget(MPI_Comm communicator);
 
 // Deals with the receives that the PML has completed. Returns whether it is due again.
 bool settle_receives();
+// With threads, a completion may slip past its callback. See watch(), in component/beneath.c.
+void look_for_missed_completions();
 // For the progress thread, which cannot drive the PML: pairs the receives on device buffers whose
 // match is certain. Returns whether there may be more later.
 bool foresee_matches();

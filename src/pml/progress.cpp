@@ -90,13 +90,15 @@ bool turn_from_thread() {
          std::any_of(activity.transfers.begin(), activity.transfers.end(), needs_driving);
 }
 
-// Importers must hear of freed allocations also while this rank only waits.
-void sweep_now_and_then() {
-  constexpr unsigned kCallsPerLook = 256;
+// Seldom, since a thread that waits would otherwise keep the others from the lock.
+void do_chores_now_and_then() {
+  constexpr unsigned kCallsPerLook = 128;
   thread_local unsigned calls = 0;
   if (++calls % kCallsPerLook != 0) return;
   const std::unique_lock lock(engine::engine_mutex, std::try_to_lock);
-  if (lock) engine::sweep_exports_if_due(Clock::now());
+  if (!lock) return;
+  engine::sweep_exports_if_due(Clock::now());
+  if (beneath.has_threads) look_for_missed_completions();
 }
 
 }  // namespace
@@ -104,7 +106,7 @@ void sweep_now_and_then() {
 void want_progress() { activity.is_wanted.store(true); }
 
 int progress() {
-  if (is_shared.load(std::memory_order_relaxed)) sweep_now_and_then();
+  if (is_shared.load(std::memory_order_relaxed)) do_chores_now_and_then();
   if (!activity.is_wanted.load(std::memory_order_relaxed)) return 0;
   activity.program_is_near.store(true, std::memory_order_relaxed);
   std::unique_lock lock(engine::engine_mutex, std::try_to_lock);
