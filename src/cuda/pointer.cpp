@@ -22,7 +22,13 @@ const Driver* driver_to_ask(uint64_t address) {
 
 // A process whose GPU has faulted may still make calls on host buffers, as to report that.
 bool is_surely_host(uint64_t address, CUresult failure) {
-  if (failure == CUDA_ERROR_NOT_INITIALIZED || failure == CUDA_ERROR_DEINITIALIZED) return true;
+  return failure == CUDA_ERROR_NOT_INITIALIZED || failure == CUDA_ERROR_DEINITIALIZED ||
+         host_can_read(address);
+}
+
+}  // namespace
+
+bool host_can_read(uint64_t address) {
   // The kernel refuses to read device memory, where this process would crash.
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return false;
@@ -31,8 +37,6 @@ bool is_surely_host(uint64_t address, CUresult failure) {
   close(ends[1]);
   return readable;
 }
-
-}  // namespace
 
 bool on_device(uint64_t address) {
   const Driver* cuda = driver_to_ask(address);

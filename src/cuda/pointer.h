@@ -49,6 +49,9 @@ bool still_exists(const Allocation& allocation);
 // Cheaper than locate(), and nearly free for the main stack and heap. True if in doubt.
 bool on_device(uint64_t address);
 
+// It takes several system calls, but no word of the driver's.
+bool host_can_read(uint64_t address);
+
 // False if this process cannot have device memory yet.
 bool initialised();
 

@@ -1,5 +1,6 @@
 #include "engine/stream/stream_queue.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/counters.h"
@@ -35,6 +36,17 @@ class PlacesOnStream final : public ScriptPlaces {
   const Call& call_;
   cuda::Context& context_;
 };
+
+// What a graph allocates for itself has only an address until the graph runs, so the driver may not
+// know it. Unlike host memory, it cannot be read.
+bool has_host_memory(const Call& call) {
+  const auto is_on_host = [](const Block& block) {
+    return block.bytes != 0 && !cuda::on_device(ends_of(block).first) &&
+           cuda::host_can_read(ends_of(block).first);
+  };
+  return std::any_of(call.inputs.begin(), call.inputs.end(), is_on_host) ||
+         std::any_of(call.outputs.begin(), call.outputs.end(), is_on_host);
+}
 
 void count_enqueued_call(const Call& call, Algorithm algorithm) {
   if (profile.is_on()) {
@@ -74,7 +86,8 @@ bool StreamQueue::enqueue(const Call& call) {
   const Residency residency = Residency::of(call);
   if (residency.context() != nullptr && residency.context() != context_.get())
     throw Error(ErrorKind::kBuffer, "a buffer is on another GPU or context than the stream");
-  if (residency.uniform()) return launch(call, *launches), true;
+  if (residency.uniform() || (is_capturing() && !has_host_memory(call)))
+    return launch(call, *launches), true;
 
   const HostBuffers host(call, residency, *context_);
   if (!host.are_copied()) return launch(host.call(), *launches), true;

@@ -257,6 +257,26 @@ TEST(KernelsOnStreams, AreReplayedInGraphs) {
   must(cudaGraphExecDestroy(graph));
 }
 
+TEST(KernelsOnStreams, TakeMemoryThatTheGraphAllocates) {
+  if (on_simulator()) GTEST_SKIP() << "the simulated driver's graphs hold only kernels";
+  const OnStream on(Communicator::everyone());
+  const Allocation word(sizeof(int), Memory::kExact);
+  cudaGraphExec_t graph = on.capture([&] {
+    void* own = nullptr;
+    must(cudaMallocAsync(&own, sizeof(int), on.stream()));
+    must(MPIX_Allreduce_enqueue(word.data(), own, 1, MPI_INT, MPI_MAX, on.handle()));
+    must(MPIX_Allreduce_enqueue(own, word.data(), 1, MPI_INT, MPI_SUM, on.handle()));
+    must(cudaFreeAsync(own, on.stream()));
+  });
+  for (int replay = 1; replay < 3; ++replay) {
+    upload(word.data(), std::vector{replay + world_rank()});
+    must(cudaGraphLaunch(graph, on.stream()));
+    on.wait();
+    EXPECT_EQ(download<int>(word.data(), 1)[0], world_size() * (replay + world_size() - 1));
+  }
+  must(cudaGraphExecDestroy(graph));
+}
+
 TEST(KernelsOnStreams, TwoCommunicatorsShareAStream) {
   const OnStream all(Communicator::everyone());
   const Communicator pair = Communicator::of({world_size() - 1, 0});
