@@ -21,6 +21,8 @@ sanitize() {
   else
     flags=-fsanitize=thread
     tests='tests/unit/unit_tests tests/mpi/threads.sh tests/lib/streams.sh'
+    # UCX's hooks on mmap and the sanitizer's crash each other.
+    export UCX_MEM_EVENTS=no
     # With a shorter history it forgets the stack that a suppression names.
     export TSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/races.txt:halt_on_error=1:history_size=7
   fi
