@@ -25,6 +25,14 @@ expect "sends and receives" "$(column nccl_version type wrong)" 2.27.5:half:0
 run_bench "${job[@]}" -- --nccl --forms queued --type bfloat16 --op max --sizes 4K -n 1 -w 0
 expect "queued" "$(column form calls type wrong)" queued:20:bfloat16:0
 
+paired=(--paired-nccl -c 'allreduce,reduce_scatter_block' --sizes 64)
+run_bench -n 3 --gpus 1 -- "${paired[@]}" --in-place
+expect "in turns with MPI" "$(column library path wrong)" "mpi:kernel:0 mpi:kernel:0"
+expect "NCCL's times" "$(column alone_us | wc -w)" 2
+if run_bench -n 3 --gpus 1 --env NCCL_DOUBLE_FAULT=wrong -- "${paired[@]}"; then
+  fail "NCCL's wrong result passed beside MPI's right one"
+fi
+
 if run_bench "${job[@]}" --env NCCL_DOUBLE_FAULT=wrong -- --nccl --sizes 64; then
   fail "a wrong result passed"
 fi
@@ -39,4 +47,5 @@ refuses "NCCL has no int16, only int8," "$bench" --nccl --type int16
 refuses "NCCL has no band, only sum," "$bench" --nccl --type int32 --op band
 refuses "NCCL has no alltoall in place" "$bench" --nccl -c alltoall --in-place
 refuses "--nccl has only the blocking form" "$bench" --nccl --forms all
+refuses "--paired-nccl has only the blocking form" "$bench" --paired-nccl --forms queued
 refuses "--nccl needs --buffers device" "$bench" --nccl --buffers staged

@@ -30,6 +30,9 @@ void check_exclusions(const Given& given) {
       {"beside-kernel", {"overlap", "overlap-kernel", "after-kernel", "paired"}},
       {"move-buffers", {"overlap", "overlap-kernel", "after-kernel", "paired", "rotate"}},
       {"host-ranks", {"paired", "nccl"}},
+      {"paired-nccl",
+       {"paired", "nccl", "transpose", "halo", "ping-pong", "face", "own-operator", "host-ranks",
+        "after-kernel", "overlap", "overlap-kernel", "beside-kernel", "move-buffers"}},
       {"nccl", {"paired", "overlap", "transpose", "own-operator"}},
   };
   for (const auto& [flag, others] : exclusions) {
@@ -51,7 +54,7 @@ void check_residency(const Options& options, const Given& given) {
       throw UsageError("--" + flag + " needs a GPU, and --buffers host uses none");
     }
   }
-  for (const std::string flag : {"host-ranks", "nccl"}) {
+  for (const std::string flag : {"host-ranks", "nccl", "paired-nccl"}) {
     if (options.residency != Residency::kDevice && given.count(flag) != 0) {
       throw UsageError("--" + flag + " needs --buffers device");
     }
@@ -76,6 +79,8 @@ void check_forms(const Options& options, const Given& given) {
       (options.has_form(Form::kNonblocking) || options.has_form(Form::kPersistent))) {
     throw UsageError("--nccl has only the blocking form, and queued and graph");
   }
+  if (options.paired_nccl && options.forms != std::vector{Form::kBlocking})
+    throw UsageError("--paired-nccl has only the blocking form");
   if (options.uses_stream()) check_stream_forms(options, given);
   const bool blocks = options.has_form(Form::kBlocking);
   if (blocks && options.measures_overlap()) {

@@ -86,7 +86,7 @@ uint64_t run_reductions(Options options, const World& world, const Gpu* gpu) {
   Report report(std::cout, options, world.survey(gpu, options.copy_size), counters.exist());
   Bench bench = {options, world, gpu, {}, nullptr, counters};
   std::optional<nccl::Communicator> nccl;
-  if (options.nccl) bench.nccl = &nccl.emplace(world.control(), *gpu);
+  if (options.loads_nccl()) bench.nccl = &nccl.emplace(world.control(), *gpu);
   std::optional<StreamComms> stream_comms;
   if (options.uses_stream() && !options.nccl) {
     bench.stream_comms = &stream_comms.emplace(world, gpu->stream());
@@ -144,7 +144,7 @@ int run(int argc, char** argv) {
     if (local_rank() == 0) print_information(options);
     return EXIT_SUCCESS;
   }
-  if (options.nccl) nccl::library();  // If it is missing, no job need start.
+  if (options.loads_nccl()) nccl::library();  // If it is missing, no job need start.
   std::unique_ptr<Gpu> gpu;
   if (options.residency != Residency::kHost || options.gpu_in_use) {
     gpu = std::make_unique<Gpu>(local_rank());

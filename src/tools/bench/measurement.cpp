@@ -44,8 +44,8 @@ Pattern Bench::pattern_of(const Point& point, uint64_t seed) const {
 
 Venue Bench::venue_of(const Point& point) const {
   MPI_Comm comm = point.collective->is(kOnGrid) ? world.grid() : world.measured();
-  if (is_on_stream(point.form) && nccl == nullptr) comm = stream_comms->copy_of(comm);
-  return {comm, gpu, nccl};
+  if (is_on_stream(point.form) && !options.nccl) comm = stream_comms->copy_of(comm);
+  return {comm, gpu, options.nccl ? nccl : nullptr};
 }
 
 void Bench::watch(Measurement& result, const std::function<void()>& calls) const {
@@ -116,21 +116,8 @@ Measurement Bench::measure_repeated(const Point& point, uint64_t seed,
     result.activity = counters.summarise(first.counts, world.control());
     result.activity.bytes_moved = 0;
   }
-  if (options.paired && !point.collective->is(kLocal)) {
-    twin_buffers->prepare(layout, pattern);
-    Operation twin(point, options, *twin_buffers, {world.twin_of(venue_of(point).comm)});
-    const auto [own, alone] =
-        sampler.measure_in_turns([&] { operations.front().run(); }, [&] { twin.run(); }, timed);
-    if (counters.exist() && counters.summarise(alone.counts, world.control()).paths != "none") {
-      throw UsageError("--paired: calls on the duplicate reached Rondo; try --mca coll ^han");
-    }
-    result.seconds = own.seconds;
-    result.calls = own.calls;
-    result.alone_seconds = alone.seconds;
-    twin_buffers->prepare(layout, pattern);
-    twin.run();
-    result.wrong += twin_buffers->count_wrong(layout, pattern);
-  }
+  if ((options.paired || options.paired_nccl) && !point.collective->is(kLocal))
+    measure_pair(result, point, operations.front(), pattern, sampler);
 
   if (options.measures_overlap()) {
     double computing = timing.seconds;
@@ -155,6 +142,26 @@ Measurement Bench::measure_repeated(const Point& point, uint64_t seed,
   });
   for (const Buffers& buffers : buffer_sets) result.wrong += buffers.count_wrong(layout, pattern);
   return result;
+}
+
+void Bench::measure_pair(Measurement& result, const Point& point, Operation& own, Pattern& pattern,
+                         const Sampler& sampler) const {
+  const Venue venue = options.paired_nccl ? Venue{MPI_COMM_NULL, gpu, nccl}
+                                          : Venue{world.twin_of(venue_of(point).comm)};
+  Operation twin(point, options, *twin_buffers, venue);
+  twin_buffers->prepare(twin.layout(), pattern);
+  const auto [with, alone] = sampler.measure_in_turns([&] { own.run(); }, [&] { twin.run(); },
+                                                      timed_schedule(point, options));
+  if (options.paired && counters.exist() &&
+      counters.summarise(alone.counts, world.control()).paths != "none") {
+    throw UsageError("--paired: calls on the duplicate reached Rondo; try --mca coll ^han");
+  }
+  result.seconds = with.seconds;
+  result.calls = with.calls;
+  result.alone_seconds = alone.seconds;
+  twin_buffers->prepare(twin.layout(), pattern);
+  twin.run();
+  result.wrong += twin_buffers->count_wrong(twin.layout(), pattern);
 }
 
 // The first call on each pair of buffers is timed and checked. Its data is new as well, so that

@@ -20,7 +20,7 @@ namespace rondo::bench {
 struct Measurement {
   double seconds = 0;
   double first_seconds = 0;  // Of the slowest rank, in a call before any other of this point.
-  double alone_seconds = 0;  // Without Rondo, if Options::paired.
+  double alone_seconds = 0;  // Without Rondo, if Options::paired or paired_nccl.
   size_t calls = 0;
   uint64_t wrong = 0;        // Elements, over all ranks.
   uint64_t least_bytes = 0;  // Each input read once and each output written once, over all ranks.
@@ -42,7 +42,7 @@ struct Bench {
   Span<const Buffers> buffer_sets;  // unless Options::move_buffers
   const Buffers* twin_buffers;      // for the calls without Rondo, if Options::paired
   const Counters& counters;
-  const nccl::Communicator* nccl = nullptr;   // if Options::nccl
+  const nccl::Communicator* nccl = nullptr;   // if Options::loads_nccl()
   ComputeKernel* kernel = nullptr;            // if Options::overlap_kernel
   const HeldKernel* held_kernel = nullptr;    // if Options::beside_kernel
   const StreamComms* stream_comms = nullptr;  // if MPI is called on a stream
@@ -54,6 +54,9 @@ struct Bench {
   // These leave the counts of errors as this rank found them.
   Measurement measure_repeated(const Point& point, uint64_t seed, const Sampler& sampler) const;
   Measurement measure_moving(const Point& point, uint64_t seed, const Sampler& sampler) const;
+  // Times `own` again, in turns with the same call made without Rondo.
+  void measure_pair(Measurement& result, const Point& point, Operation& own, Pattern& pattern,
+                    const Sampler& sampler) const;
 
   Pattern pattern_of(const Point& point, uint64_t seed) const;
   Venue venue_of(const Point& point) const;

@@ -145,6 +145,8 @@ const std::vector<Flag<Draft>>& flags() {
        [](Draft& d, const char*) { d.after_kernel = true; }},
       {"paired", 0, "", "time calls with and without Rondo in turns, staging by hand without it",
        [](Draft& d, const char*) { d.paired = true; }},
+      {"paired-nccl", 0, "", "time calls to MPI and to NCCL in turns",
+       [](Draft& d, const char*) { d.paired_nccl = true; }},
       {"nccl", 0, "", "call NCCL and wait for its stream, instead of calling MPI",
        [](Draft& d, const char*) { d.nccl = true; }},
       {"gpu-in-use", 0, "", "make a large call on device buffers before those on host buffers",
@@ -267,7 +269,7 @@ Options parse_options(int argc, char** argv) {
   fill_in_defaults(draft);
   check_conflicts(draft, draft.given);
   pair_types_with_operators(draft);
-  if (draft.nccl) nccl::check_support(draft);
+  if (draft.loads_nccl()) nccl::check_support(draft);
   return static_cast<const Options&>(draft);
 }
 

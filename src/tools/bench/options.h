@@ -48,6 +48,7 @@ struct Options {
   bool nccl = false;
   bool own_operator = false;
   bool paired = false;
+  bool paired_nccl = false;
   bool gpu_in_use = false;
   size_t most_iterations = 1000000;
   size_t most_warmups = 50;
@@ -67,6 +68,7 @@ struct Options {
   bool measures_overlap() const { return overlap_tests != kNoOverlap || overlap_kernel; }
   bool beside_kernel() const { return kernel_patience > 0; }
   bool has_form(Form form) const { return std::count(forms.begin(), forms.end(), form) != 0; }
+  bool loads_nccl() const { return nccl || paired_nccl; }
   bool uses_stream() const { return std::any_of(forms.begin(), forms.end(), is_on_stream); }
   size_t count_collectives(Trait trait) const;
 };
