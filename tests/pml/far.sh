@@ -10,8 +10,8 @@ if simulated; then
   pml_job 'FarPaths.Contiguous*' "${apart[@]}" --mca pml_rondo_cuda_aware 1 \
     --env RONDO_TEST_PATHS=passed
 elif has_cuda_aware_ucx; then
-  pml_job 'FarPaths.*' "${apart[@]}" "${ucx[@]}" --env RONDO_TEST_PATHS=passed
-  exchange_job passed '' "${apart[@]}" "${ucx[@]}"
+  pml_job 'FarPaths.*' "${apart[@]}" "${cuda_aware_ucx[@]}" --env RONDO_TEST_PATHS=passed
+  exchange_job passed '' "${apart[@]}" "${cuda_aware_ucx[@]}"
 fi
 if has_pml_ucx; then
   exchange_job staged passed "${apart[@]}" "${ucx[@]}" --mca pml_rondo_cuda_aware 0

@@ -17,5 +17,7 @@ if has_pml_ucx; then
   exchange_job kernel,scratch '' -n 2 "${ucx[@]}"
 fi
 if has_cuda_aware_ucx; then
-  pml_job 'PassedPaths.*' -n 2 "${ucx[@]}" --mca pml_rondo_eager_limit 0
+  pml_job 'PassedPaths.*' -n 2 "${cuda_aware_ucx[@]}" --mca pml_rondo_eager_limit 0
+  pml_job 'MessageRules.*' -n 2 "${cuda_aware_ucx[@]}"
+  exchange_job kernel,scratch '' -n 3 "${cuda_aware_ucx[@]}"
 fi
