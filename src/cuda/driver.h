@@ -85,6 +85,7 @@ namespace rondo::cuda {
   X(cuEventDestroy)                     \
   X(cuModuleLoadData)                   \
   X(cuModuleGetFunction)                \
+  X(cuFuncGetAttribute)                 \
   X(cuModuleUnload)                     \
   X(cuGraphCreate)                      \
   X(cuGraphAddKernelNode)               \
@@ -94,6 +95,7 @@ namespace rondo::cuda {
   X(cuGraphLaunch)                      \
   X(cuGraphExecDestroy)                 \
   X(cuLaunchKernel)                     \
+  X(cuLaunchKernelEx)                   \
   X(cuIpcGetMemHandle)                  \
   X(cuIpcOpenMemHandle)                 \
   X(cuIpcCloseMemHandle)

@@ -14,6 +14,17 @@ bool KernelModule::try_to_load() {
   return true;
 }
 
+// It is the code that counts and not the GPU, which may be running that of an older one.
+bool KernelModule::may_launch_scripts_early() const {
+  const Scope scope(context_);
+  int architecture = 0;
+  int version = 0;
+  RONDO_CUDA(cuFuncGetAttribute, &architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION,
+             function(Kernel::kFlagsWords));
+  RONDO_CUDA(cuDriverGetVersion, &version);
+  return architecture >= 90 && version >= 12030;
+}
+
 void KernelModule::load() {
   const Scope scope(context_);
   if (!module_) {

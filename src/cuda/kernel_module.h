@@ -28,6 +28,9 @@ class KernelModule {
     if (!loaded_) throw NeedsFallback(failure_, trouble_);
   }
   CUfunction function(Kernel kernel) const { return functions_[static_cast<size_t>(kernel)]; }
+  // Whether a script's kernel waits by itself for the one before it on its stream, so that it may
+  // be launched before that has ended, also in a graph. Throws Error.
+  bool may_launch_scripts_early() const;
 
  private:
   void load();

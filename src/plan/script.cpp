@@ -12,8 +12,8 @@ namespace {
 // Less is not worth a thread block of its own. With flags, each block also costs a fence.
 constexpr uint64_t kLeastWindowOfPackets = 2 << 10;
 constexpr uint64_t kLeastUsefulWindow = 8 << 10;
-// More gains nothing: the waits of a step already take a small part of its time.
-constexpr uint64_t kLargestWindow = 256 << 10;
+// More only crowds the cache: the waits of a step already take a small part of its time.
+constexpr uint64_t kLargestWindow = 128 << 10;
 
 // In place, a Reduce_scatter's result lands on the first block of its input. If it is longer, it
 // would also overwrite parts of the next that belong to other thread blocks.

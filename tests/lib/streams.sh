@@ -22,7 +22,8 @@ if ! has_mps; then
 fi
 
 job 'Streams.*:LongStreams.*:KernelsOnStreams.*:Floats16*:OwnOperators.*' -n 3 --gpus 1 \
-  "${kernels[@]}" "${recognizing[@]}" --mca coll_rondo_scratch_size 2m
+  "${kernels[@]}" "${recognizing[@]}" --mca coll_rondo_scratch_size 2m \
+  --mca coll_rondo_hang_timeout 120 --mca coll_rondo_hang_abort 1
 job 'Streams.Every*:LongStreams.Large*:Floats16.OnKernels' -n 4 --gpus 4 "${kernels[@]}" \
   --env SIMCUDA_NVLINK=0+1,2+3 --mca coll_rondo_algorithm ring
 job 'Floats16*' -n 3 --gpus 3 "${kernels[@]}" --mca coll_rondo_reproducible 1

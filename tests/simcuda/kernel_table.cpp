@@ -137,6 +137,12 @@ struct SimulatedGpu : SimulatedMemory {
     return {
         {__atomic_load_n(words, __ATOMIC_RELAXED), __atomic_load_n(words + 1, __ATOMIC_RELAXED)}};
   }
+  static Pack read_data_of_packets(uint64_t address) {
+    const PacketPair low = read_packets(address);
+    const PacketPair high = read_packets(address + sizeof(PacketPair));
+    return {{static_cast<uint32_t>(low.packets[0]), static_cast<uint32_t>(low.packets[1]),
+             static_cast<uint32_t>(high.packets[0]), static_cast<uint32_t>(high.packets[1])}};
+  }
   static void write_packets(uint64_t address, const PacketPair& pair) {
     auto* const words = static_cast<uint64_t*>(at<PacketPair>(address));
     __atomic_store_n(words, pair.packets[0], __ATOMIC_RELAXED);

@@ -107,6 +107,18 @@ struct Gpu : GlobalMemory {
                  : "l"(address));
     return pair;
   }
+  // Each word goes straight to its place in the pack. Were it picked from a wider load, the thread
+  // would wait for that before it began the next.
+  RONDO_DEVICE_CODE Pack read_data_of_packets(uint64_t address) {
+    Pack pack;
+    RONDO_UNROLL
+    for (unsigned i = 0; i < 4; ++i) {
+      asm volatile("ld.relaxed.sys.global.u32 %0, [%1];"
+                   : "=r"(pack.words[i])
+                   : "l"(address + i * sizeof(uint64_t)));
+    }
+    return pack;
+  }
   RONDO_DEVICE_CODE void write_packets(uint64_t address, const PacketPair& pair) {
     asm volatile("st.relaxed.sys.global.v2.u64 [%0], {%1, %2};" ::"l"(address),
                  "l"(pair.packets[0]), "l"(pair.packets[1]));
@@ -125,6 +137,21 @@ struct Gpu : GlobalMemory {
 __device__ __forceinline__ void fence_in_gpu() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 __device__ __forceinline__ void fence_in_system() {
   asm volatile("fence.acq_rel.sys;" ::: "memory");
+}
+
+// A kernel on a stream may be started while the one before it is ending (CUDA's programmatic
+// dependent launch), and must touch no memory until that has.
+__device__ __forceinline__ void await_previous_kernel([[maybe_unused]] const Script& script) {
+#if __CUDA_ARCH__ >= 900
+  if (script.sequence != 0) asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Not sooner than at the end: the next kernel's blocks would take the room of a peer's.
+__device__ __forceinline__ void admit_next_kernel([[maybe_unused]] const Script& script) {
+#if __CUDA_ARCH__ >= 900
+  if (script.sequence != 0) asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
 // By the last warp, which has the least to do.
@@ -204,12 +231,15 @@ RONDO_KERNEL(4) rondo_reshape(const __grid_constant__ ReshapeBatch batch) {
 
 // Each warp first reads another line of the argument. The misses then overlap, where those of a
 // walk through the records would follow each other.
-#define RONDO_DEFINE_SCRIPT(sync, data)                                                        \
-  extern "C" __global__ __launch_bounds__(kScriptThreads, kScriptBlocksPerMultiprocessor) void \
-      rondo_script_##sync##_##data(const __grid_constant__ Script script) {                    \
-    if ((script.records[threadIdx.x / kWarpThreads * 8] | script.blocks) == 0) return;         \
-    announce_start(script);                                                                    \
-    announce(script, !BlockWith##sync<Gpu, Data::k##data>(script, blockIdx.x).run());          \
+#define RONDO_DEFINE_SCRIPT(sync, data)                                                \
+  extern "C" __global__ __launch_bounds__(                                             \
+      kWideScriptThreads,                                                              \
+      1) void rondo_script_##sync##_##data(const __grid_constant__ Script script) {    \
+    if ((script.records[threadIdx.x / kWarpThreads * 8] | script.blocks) == 0) return; \
+    await_previous_kernel(script);                                                     \
+    announce_start(script);                                                            \
+    announce(script, !BlockWith##sync<Gpu, Data::k##data>(script, blockIdx.x).run());  \
+    admit_next_kernel(script);                                                         \
   }
 RONDO_SCRIPT_KERNELS(RONDO_DEFINE_SCRIPT)
 

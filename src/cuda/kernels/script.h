@@ -7,6 +7,8 @@ namespace rondo::kernels {
 
 constexpr unsigned kScriptThreads = 512;
 constexpr unsigned kScriptBlocksPerMultiprocessor = 2;
+// A wide block takes a whole multiprocessor.
+constexpr unsigned kWideScriptThreads = kScriptThreads * kScriptBlocksPerMultiprocessor;
 constexpr unsigned kMostScriptBlocks = 128;
 
 // A rank has one flag for each of its thread blocks and each peer. The peer's block of the same

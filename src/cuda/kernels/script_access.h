@@ -110,11 +110,7 @@ struct PackOfMove {
   RONDO_KERNEL_CODE Pack load(const ScriptOperand& operand) const {
     const uint64_t place = place_in(operand);
     if (operand.access >= Access::kSlot) {
-      if constexpr (!kPackets) return Memory::read_slot(place);
-      const PacketPair low = Memory::read_packets(place);
-      const PacketPair high = Memory::read_packets(place + kPackBytes);
-      return {{static_cast<uint32_t>(low.packets[0]), static_cast<uint32_t>(low.packets[1]),
-               static_cast<uint32_t>(high.packets[0]), static_cast<uint32_t>(high.packets[1])}};
+      return kPackets ? Memory::read_data_of_packets(place) : Memory::read_slot(place);
     }
     if (operand.access == Access::kPacks && bytes == kPackBytes) return Memory::read_once(place);
     if constexpr (kData != Data::kWords)

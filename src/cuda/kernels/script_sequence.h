@@ -25,32 +25,38 @@ RONDO_KERNEL_CODE bool keeps_waiting(const Script& script) {
          });
 }
 
-// Waits until every peer has started the call that came `lead` calls before this one. Returns this
-// call's number, or 0 if the host has given up.
+constexpr uint64_t kGivenUp = UINT64_MAX;
+
+// Waits until every peer has started the call that came `lead` calls before this one. Returns the
+// number of calls before this one, or kGivenUp.
 template <class Machine>
 RONDO_KERNEL_CODE uint64_t join_sequence(const Script& script, unsigned lead) {
   const auto of_rank = [&](size_t array, unsigned rank) {
     return script.sequence + array + rank * sizeof(uint64_t);
   };
-  const uint64_t number =
-      Machine::template read<uint64_t>(script.sequence + offsetof(Sequence, ended)) + 1;
-  // The end of a kernel has already put its accesses before this, so no fence is needed. Every
-  // thread block says it, since any of them may be the first to run.
-  Machine::each([&](unsigned thread) {
-    const unsigned peer = Machine::threads() - 1 - thread;
-    if (peer >= script.ranks) return;
-    Machine::post(Machine::template read<uint64_t>(of_rank(offsetof(Sequence, peers), peer)),
-                  number);
-  });
-  const auto has_come = [&](unsigned peer) {
-    return peer >= script.ranks || Machine::until([&] {
-             return Machine::tick(of_rank(offsetof(Sequence, started), peer)) + lead >= number;
-           });
+  const auto read_ended = [&] {
+    return Machine::template read<uint64_t>(script.sequence + offsetof(Sequence, ended));
   };
-  while (!Machine::all(has_come)) {
-    if (!keeps_waiting<Machine>(script)) return 0;
+  const uint64_t ended = read_ended();
+  // The first warp listens and the last one tells. That one reads the number again: otherwise the
+  // compiler has all warps wait for the load above before they begin their own.
+  const auto meet = [&](unsigned thread) {
+    const bool has_come =
+        thread >= script.ranks || Machine::until([&] {
+          return Machine::tick(of_rank(offsetof(Sequence, started), thread)) + lead > ended;
+        });
+    // The end of a kernel has already put its accesses before this, so no fence is needed. Every
+    // thread block says it, since any of them may be the first to run.
+    if (const unsigned peer = Machine::threads() - 1 - thread; peer < script.ranks) {
+      Machine::post(Machine::template read<uint64_t>(of_rank(offsetof(Sequence, peers), peer)),
+                    read_ended() + 1);
+    }
+    return has_come;
+  };
+  while (!Machine::all(meet)) {
+    if (!keeps_waiting<Machine>(script)) return kGivenUp;
   }
-  return number;
+  return ended;
 }
 
 // Once all thread blocks are here, all have read the call's number.

@@ -78,7 +78,7 @@ class BlockWithFlags {
 
   RONDO_KERNEL_CODE bool run() const {
     // There is one set of slots and flags, which the peers must have left.
-    if (script_.sequence != 0 && join_sequence<Machine>(script_, 0) == 0) return false;
+    if (script_.sequence != 0 && join_sequence<Machine>(script_, 0) == kGivenUp) return false;
     return resume<Machine>(script_, block_, [&](Position start) { return run_from(start); });
   }
 
@@ -208,9 +208,9 @@ class BlockWithPackets {
 
   RONDO_KERNEL_CODE bool run() {
     if (script_.sequence != 0) {
-      const uint64_t number = join_sequence<Machine>(script_, 1);
-      if (number == 0) return false;
-      turn_.packet_area = static_cast<uint32_t>(number % 2) * kPacketAreaBytes;
+      const uint64_t earlier_calls = join_sequence<Machine>(script_, 1);
+      if (earlier_calls == kGivenUp) return false;
+      turn_.packet_area = static_cast<uint32_t>(earlier_calls % 2) * kPacketAreaBytes;
     }
     return resume<Machine>(script_, turn_.window, [&](Position start) {
       for (unsigned place = start != 0 ? static_cast<unsigned>(start) : kFirstScriptRecord;;) {

@@ -14,6 +14,13 @@ inline uint64_t resident_script_blocks(const cuda::Context& context, uint64_t pe
                               kernels::kMostScriptBlocks);
 }
 
+// A kernel on a stream cannot pause, and holds its multiprocessors until a late peer comes. Under
+// MPS that peer may first have to run a kernel that needs whole multiprocessors, as matrix products
+// do. The GPU spreads blocks over all that it has, so each rank gets no more blocks than its share.
+inline uint64_t script_blocks_on_stream(const cuda::Context& context) {
+  return resident_script_blocks(context, 100 / kernels::kScriptBlocksPerMultiprocessor);
+}
+
 // The slots of all ranks on a GPU are to stay in its cache.
 inline uint64_t slot_bytes_in_cache(const cuda::Context& context, uint64_t blocks) {
   constexpr uint64_t kLeastForABlock = 32 << 10;

@@ -8,7 +8,7 @@ namespace rondo::engine {
 Arena::Arena(cuda::Context& context, int rank, int ranks)
     : context_(context), rank_(rank), bases_(static_cast<size_t>(ranks)) {
   constexpr uint64_t kLeastSlotBytes = 1 << 20;
-  own_.blocks = resident_script_blocks(context, 100);
+  own_.blocks = script_blocks_on_stream(context);
   own_.slot_bytes = std::max(
       std::min(slot_bytes_in_cache(context, own_.blocks), uint64_t{parameters.scratch_size} / 2),
       kLeastSlotBytes);

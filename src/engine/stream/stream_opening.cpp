@@ -80,6 +80,7 @@ class StreamQueue::Opening {
     queue_.context_ = cuda::Context::of(in_context);
     cuda::Context& context = *queue_.context_;
     context.resources().kernels.load_now();
+    queue_.launches_early_ = context.resources().kernels.may_launch_scripts_early();
     const cuda::Scope scope(context);
     CUdeviceptr word = 0;
     RONDO_CUDA(cuMemAlloc, &word, sizeof(uint64_t));

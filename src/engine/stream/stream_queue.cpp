@@ -48,6 +48,15 @@ bool has_host_memory(const Call& call) {
          std::any_of(call.outputs.begin(), call.outputs.end(), is_on_host);
 }
 
+// Ranks that share a GPU have few blocks each, which need more threads to keep its memory busy. But
+// every warp reads all of a script, so for short windows more warps only take longer.
+unsigned threads_for(const plan::Scripts& scripts, const cuda::Context& context) {
+  constexpr uint64_t kLongWindow = 32 << 10;
+  const bool is_long = scripts.window_bytes > kLongWindow || scripts.turns() > 1;
+  return is_long && context.concurrent_ranks() > 1 ? kernels::kWideScriptThreads
+                                                   : kernels::kScriptThreads;
+}
+
 void count_enqueued_call(const Call& call, Algorithm algorithm) {
   if (profile.is_on()) {
     profile.add(kind_of(call, std::string(name_of(algorithm)) + ", on a stream"),
@@ -119,12 +128,24 @@ void StreamQueue::launch(const Call& call, const StreamPlans::Launches& launches
     script.collective = static_cast<uint8_t>(call.signature.collective);
     void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &script, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
                      CU_LAUNCH_PARAM_END};
+    CUlaunchAttribute early{};
+    early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    early.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig shape{script.blocks,
+                               1,
+                               1,
+                               threads_for(scripts, *context_),
+                               1,
+                               1,
+                               0,
+                               stream_,
+                               &early,
+                               launches_early_ ? 1U : 0U};
     CUfunction function = kernels.function(written.kernel);
     {
       // A launch waits while the stream is full, and so perhaps for a peer.
       const Unlocked unlocked;
-      RONDO_CUDA(cuLaunchKernel, function, script.blocks, 1, 1, kernels::kScriptThreads, 1, 1, 0,
-                 stream_, nullptr, extra);
+      RONDO_CUDA(cuLaunchKernelEx, &shape, function, nullptr, extra);
     }
     counters.launches.add();
     counters.bytes_moved.add(written.bytes_moved);

@@ -46,6 +46,7 @@ class StreamQueue {
   int rank_;
   int ranks_;
   CUstream stream_;
+  bool launches_early_ = false;
   std::shared_ptr<cuda::Context> context_;
   std::optional<Arena> arena_;
   std::optional<StreamWatch> watch_;

@@ -233,6 +233,29 @@ TEST(KernelsOnStreams, WaitForNeitherTheGpuNorAPeer) {
   for (const Trial& trial : trials) trial.verify();
 }
 
+// The last rank comes once the others' kernels are waiting, and has a kernel of its own to run
+// first.
+TEST(KernelsOnStreams, LeaveRoomForALatePeersOwnKernel) {
+  if (on_simulator()) GTEST_SKIP() << "the simulated GPU has no multiprocessors to run out of";
+  const OwnKernel own("copy_word", StreamKind::kNonBlocking);
+  const OnStream on(Communicator::everyone(), own.stream());
+  const Allocation word(sizeof(int), Memory::kExact);
+  const auto address = reinterpret_cast<std::uintptr_t>(word.data());
+  simcuda::CopyWord parameter{address, address};
+  // Its first launch may wait for the whole GPU.
+  own.launch_on_whole_multiprocessor(&parameter);
+  on.wait();
+  Trials trials = trials_of({Call("Allreduce", Form::kQueued, 1 << 20)}, on);
+  must(MPI_Barrier(MPI_COMM_WORLD));
+  if (world_rank() == world_size() - 1) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    own.launch_on_whole_multiprocessor(&parameter);
+  }
+  enqueue_all(trials);
+  on.wait();
+  trials.front().verify();
+}
+
 // Calls that are not in the graph come between its replays, and its types are gone.
 TEST(KernelsOnStreams, AreReplayedInGraphs) {
   const OnStream on(ring());

@@ -52,6 +52,17 @@ void OwnKernel::launch(void* parameter) const {
   CALL_DRIVER(cuLaunchKernel, function_, 1, 1, 1, 1, 1, 1, 0, stream_, &parameter, nullptr);
 }
 
+void OwnKernel::launch_on_whole_multiprocessor(void* parameter) const {
+  int device = 0;
+  int bytes = 0;
+  must(cudaGetDevice(&device));
+  CALL_DRIVER(cuDeviceGetAttribute, &bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+              device);
+  CALL_DRIVER(cuFuncSetAttribute, function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+              bytes);
+  CALL_DRIVER(cuLaunchKernel, function_, 1, 1, 1, 1, 1, 1, bytes, stream_, &parameter, nullptr);
+}
+
 HeldKernel::HeldKernel(StreamKind kind)
     : kernel_("wait_for_host", kind), flags_(new (pinned_.data()) simcuda::HostFlags) {}
 

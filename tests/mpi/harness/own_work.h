@@ -29,6 +29,8 @@ class OwnKernel {
   OwnKernel& operator=(const OwnKernel&) = delete;
 
   void launch(void* parameter) const;
+  // With all the shared memory that a block can have, so that it needs an empty multiprocessor.
+  void launch_on_whole_multiprocessor(void* parameter) const;
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
 
  private:

@@ -115,6 +115,30 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned blocks_y,
   });
 }
 
+// A kernel that may start early must wait for the one before it, so to start it late is the same.
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters,
+                          void** extra) {
+  const CUresult result = entry(__func__, [&](Driver& /*driver*/) {
+    require(config != nullptr);
+    for (unsigned i = 0; i < config->numAttrs; ++i) {
+      require(config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+              CUDA_ERROR_NOT_SUPPORTED);
+    }
+  });
+  if (result != CUDA_SUCCESS) return result;
+  return cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ,
+                        config->blockDimX, config->blockDimY, config->blockDimZ,
+                        config->sharedMemBytes, config->hStream, parameters, extra);
+}
+
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute name, CUfunction function) {
+  return entry(__func__, [&](Driver& driver) {
+    driver.functions.at(function);
+    require(name == CU_FUNC_ATTRIBUTE_PTX_VERSION, CUDA_ERROR_NOT_SUPPORTED);
+    out(value) = 90;
+  });
+}
+
 CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
   return entry(__func__, [&](Driver& driver) {
     out(graph) = driver.graphs.add({driver.healthy_context(), ++driver.last_graph_id});
