@@ -108,8 +108,11 @@ const cuda::Region* Buffer::region() {
   return home_->region ? &*home_->region : nullptr;
 }
 
+// Stream-ordered and virtual memory belong to no context. Given such a buffer, Open MPI 5.0.7 may
+// pop the program's context, and UCX 1.18 fails in CUDA IPC.
 std::byte* Buffer::plain_bytes() const {
-  const bool suits = !home_ || (beneath.is_cuda_aware && is_in_one_allocation_);
+  const bool suits = !home_ || (beneath.is_cuda_aware && is_in_one_allocation_ &&
+                                home_->allocation.context != nullptr);
   return suits && !block_.type ? reinterpret_cast<std::byte*>(block_.address) : nullptr;
 }
 

@@ -111,6 +111,15 @@ TEST(FarPaths, ContiguousMessagesOfAnySize) {
   }
 }
 
+// A kernel packs it, or it goes through the host.
+TEST(FarPaths, ContiguousMemoryWithoutAContextIsNeverGivenToThePml) {
+  for (const Memory memory : {Memory::kAsync, Memory::kVirtual}) {
+    const ParcelSpec spec{3 * kMiB, memory};
+    const Meter meter = pass_round_ring(1, spec, spec);
+    EXPECT_TRUE(meter["launches"] == 2 || meter["messages_staged"] == 2) << meter.summary();
+  }
+}
+
 TEST(FarPaths, DerivedTypesArePackedByKernels) {
   const long bytes = 100 * kShapedUnitBytes;
   const Meter meter = pass_round_ring(1, {bytes, Memory::kDevice, &shape_named("vector")},
