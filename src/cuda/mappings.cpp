@@ -52,8 +52,9 @@ Mappings::Entries::key_type Mappings::key_of(const Region& region) {
 Mapping Mappings::find(const Region& region) const {
   const auto found = entries_.find(key_of(region));
   if (found == entries_.end() || found->second.id != region.id) return nullptr;
-  const Mapping mapping = found->second.mapping.lock();
-  return mapping && mapping->is_intact() ? mapping : nullptr;
+  Mapping mapping = found->second.mapping.lock();
+  if (mapping && !mapping->is_intact()) mapping.reset();
+  return mapping;
 }
 
 Mapping Mappings::open(const Region& region, const net::Letter* files) {
@@ -64,6 +65,7 @@ Mapping Mappings::open(const Region& region, const net::Letter* files) {
   const bool asks_to_keep = region.line != Region::kForNow && region.line != Region::kForRequest;
   if (asks_to_keep) mapping->kept_ = may_keep(*mapping, region);
   if (mapping->address() == 0) {
+    const Scope scope(context_);
     drop_overlapping(region);
     if (!mapping->kept_) require_room_to_close(region);
     mapping->import_ = map(region, files);
@@ -71,7 +73,13 @@ Mapping Mappings::open(const Region& region, const net::Letter* files) {
     entries_.insert_or_assign(key_of(region), Entry{region.id, region.size, mapping, nullptr, {}});
   }
   mapping->touch();
-  if (asks_to_keep) entries_.at(key_of(region)).kept = mapping->kept_ ? mapping : nullptr;
+  if (!asks_to_keep) return mapping;
+  Mapping& kept = entries_.at(key_of(region)).kept;
+  if (mapping->kept_) {
+    kept = mapping;
+  } else {
+    kept.reset();
+  }
   return mapping;
 }
 

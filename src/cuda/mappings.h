@@ -57,7 +57,7 @@ class Mappings {
  public:
   explicit Mappings(Context& context) : context_(context) {}
 
-  // Needs the context to be current. Throws NeedsFiles, Unmappable or NeedsFallback.
+  // Throws NeedsFiles, Unmappable or NeedsFallback.
   Mapping open(const Region& region, const net::Letter* files = nullptr);
   // Whether open() would throw NeedsFiles.
   bool lacks_files_for(const Region& region) const {

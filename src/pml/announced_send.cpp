@@ -1,7 +1,5 @@
 #include "pml/announced_send.h"
 
-#include <unordered_map>
-
 #include "pml/far.h"
 #include "pml/progress.h"
 #include "pml/proofs.h"
@@ -18,7 +16,7 @@ constexpr size_t kWindowsInFlight = 2;
 
 uint64_t last_send_id = 0;
 // Never destroyed, as MPI_Finalize may run from an exit handler.
-auto& sends_by_id = *new std::unordered_map<uint64_t, AnnouncedSend*>;
+auto& sends_by_id = *new ByMessageId<AnnouncedSend*>;
 
 // How long a send that must not depend on its receive waits for that, before it takes the slower
 // way through the host. An exchange of many messages has more to lose.

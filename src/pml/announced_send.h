@@ -6,6 +6,7 @@
 
 #include "pml/gate.h"
 #include "pml/outlet.h"
+#include "pml/recycler.h"
 #include "pml/stream.h"
 #include "pml/transfer.h"
 
@@ -19,7 +20,7 @@ struct Outgoing {
   cuda::ScratchPool::Lease copy = {};  // if `buffer` is one
 };
 
-class AnnouncedSend : public Transfer {
+class AnnouncedSend final : public Transfer, public Recycled<AnnouncedSend> {
  public:
   // `outlet` is null for a far receiver.
   AnnouncedSend(MPI_Request its_request, Outgoing outgoing, Outlet* outlet);
@@ -69,7 +70,7 @@ class AnnouncedSend : public Transfer {
   bool may_withdraw_ = false;
   std::optional<Clock::time_point> patience_ends_;
   uint64_t packed_ = 0;
-  std::list<Window> windows_;
+  std::list<Window, Recycler<Window>> windows_;
 
   std::optional<HostMemory> host_copy_;
   std::optional<HostCopy> download_;

@@ -8,6 +8,7 @@
 
 #include "pml/beneath.h"
 #include "pml/notes.h"
+#include "pml/recycler.h"
 
 namespace rondo::pml {
 
@@ -17,7 +18,7 @@ class Inlet;
 struct Arrival {
   Announcement announcement;
   Inlet* inlet;  // null if it comes from another node
-  std::vector<Offer> offers = {};
+  ShortList<Offer> offers = {};
   std::vector<std::byte> data = {};
   bool wants_reply = true;
   bool has_no_offer = false;

@@ -18,7 +18,10 @@ void Inlet::read(NoteKind kind, Span<const std::byte> bytes) {
   if (kind == NoteKind::kAnnouncement) {
     const auto note = note_in<Announcement>(bytes);
     std::shared_ptr<Arrival> arrival;
-    if (note.id != 0) arrival = open_[note.id] = std::make_shared<Arrival>(Arrival{note, this});
+    if (note.id != 0) {
+      arrival = open_[note.id] =
+          std::allocate_shared<Arrival>(Recycler<Arrival>(), Arrival{note, this});
+    }
     return unpaired.add({{note.context, process_, note.tag}, std::move(arrival)});
   }
   // The other notes begin with an id.

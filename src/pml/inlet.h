@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <unordered_map>
 
 #include "pml/arrival.h"
 #include "pml/channel.h"
@@ -46,7 +45,7 @@ class Inlet {
   Channel& channel_;
   int process_;
   bool self_;
-  std::unordered_map<uint64_t, std::shared_ptr<Arrival>> open_;
+  ByMessageId<std::shared_ptr<Arrival>> open_;
   std::array<std::atomic<uint64_t>, Channel::kTallies> tallies_{};
 };
 

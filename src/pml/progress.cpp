@@ -121,12 +121,15 @@ int progress() {
   if (or_abort(turn_in_mpi)) activity.is_wanted.store(true, std::memory_order_relaxed);
   activity.is_turning = false;
   if (activity.completions.empty()) return 0;
-  const Completions completions(activity.completions);
-  activity.completions.clear();
+  Completions completions = std::exchange(activity.completions, {});
   // Another component's callback may take locks of its own.
   lock.unlock();
   for (const auto& [request, outcome] : completions) beneath.complete(request, &outcome);
-  return static_cast<int>(completions.size());
+  const auto completed = static_cast<int>(completions.size());
+  // The list is used again: a new one of this size has malloc tidy all its memory first.
+  completions.clear();
+  if (lock.try_lock() && activity.completions.empty()) activity.completions.swap(completions);
+  return completed;
 }
 
 void adopt(std::unique_ptr<Transfer> transfer) {

@@ -117,7 +117,6 @@ kernels::Cursor Receive::source_of(const Offer& offer, cuda::Mapping& mapping) c
       offer.origin + (is_contiguous ? offer.bytes : 0) > offer.region.size) {
     throw Error(ErrorKind::kLibrary, "a peer's offer lies outside its allocation");
   }
-  const cuda::Scope scope(context);
   mapping = context.resources().mappings.open(offer.region);
   return {mapping->address() + offer.origin, 0, offer.layout};
 }
@@ -152,7 +151,7 @@ bool Receive::take_offers(const Turn& /*turn*/) {
     if (pulled_ == wanted_ && pulls_.size() == 1) return go_to(nullptr);
     reply({0, Answer::kTaken});
   }
-  for (std::vector<Offer>& offers = arrival_->offers; !offers.empty() && pulled_ < wanted_;
+  for (ShortList<Offer>& offers = arrival_->offers; !offers.empty() && pulled_ < wanted_;
        offers.erase(offers.begin())) {
     Offer& offer = offers.front();
     if (offer.is_final == 0 && !arrival_->inlet->channel().take_claim(offer.id))

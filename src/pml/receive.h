@@ -8,7 +8,7 @@
 
 namespace rondo::pml {
 
-class Receive : public Transfer {
+class Receive final : public Transfer, public Recycled<Receive> {
  public:
   Receive(MPI_Request its_request, const RondoMessage& message, Buffer buffer);
 
@@ -62,7 +62,7 @@ class Receive : public Transfer {
   bool owes_reply_ = false;
   Answer refusal_ = Answer::kThroughHost;
   uint64_t pulled_ = 0;
-  std::vector<Pull> pulls_;
+  ShortList<Pull> pulls_;
   std::optional<HostCopy> upload_;
   std::unique_ptr<Lane> lane_;
   std::optional<Stream> stream_;

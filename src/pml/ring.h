@@ -2,6 +2,7 @@
 // not fit stays in its backlog.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <deque>
@@ -109,7 +110,12 @@ class RingWriter {
 template <class Ring, class Visit>
 void drain(Ring& ring, const Visit& visit) {
   const uint64_t end = ring.written.load(std::memory_order_acquire);
-  for (uint64_t at = ring.read.load(std::memory_order_relaxed); at < end;) {
+  uint64_t at = ring.read.load(std::memory_order_relaxed);
+  // The cache lines would otherwise come from the writer's core one by one.
+  constexpr uint64_t kLineBytes = 64;
+  for (uint64_t line = at; line < std::min(end, at + 64 * kLineBytes); line += kLineBytes)
+    __builtin_prefetch(ring.data + line % Ring::kBytes);
+  while (at < end) {
     const uint64_t offset = at % Ring::kBytes;
     Frame frame{};
     std::memcpy(&frame, ring.data + offset, sizeof(frame));
