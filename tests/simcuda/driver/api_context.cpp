@@ -123,7 +123,8 @@ CUresult cuCtxSetCurrent(CUcontext context) {
 
 CUresult cuCtxPushCurrent(CUcontext context) {
   return entry(__func__, [&](Driver& driver) {
-    require(context != nullptr);
+    // A caller that ignores this goes on to pop the program's own context.
+    if (context == nullptr) throw simcuda::Error{CUDA_ERROR_INVALID_VALUE, "the context is null"};
     require_valid(driver, context);
     context_stack().push(context);
   });
