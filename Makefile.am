@@ -87,8 +87,8 @@ test-programs: all
 .PHONY: check-release
 release_tests = tests/install/% tests/examples/% tests/lib/% tests/pml/% \
   $(patsubst %,tests/tools/%.sh,bench_rondo check selftest tune) \
-  $(patsubst %,tests/mpi/%.sh,endings huge large_counts mistakes nodes one_gpu processes random \
-    settings threads)
+  $(patsubst %,tests/mpi/%.sh,cuda_aware endings huge large_counts mistakes nodes one_gpu \
+    processes random settings threads)
 check-release:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(filter $(release_tests),$(TESTS))'
 

@@ -4,6 +4,7 @@
 #include "engine/memory/upkeep.h"
 #include "mpi/describe.h"
 #include "mpi/error_codes.h"
+#include "mpi/unused_buffers.h"
 
 using rondo::ErrorKind;
 
@@ -67,6 +68,15 @@ void RondoCall::check(int code) {
   rondo::mpi::check(code);
 }
 
+RondoArguments RondoCall::arguments_for_open_mpi() const {
+  return rondo::mpi::without_unused_device_buffers(arguments(), *communicator_);
+}
+
+void RondoCall::call_previous() {
+  const RondoArguments passed = arguments_for_open_mpi();
+  check(rondo_call_previous(communicator_->module(), &passed, &previous_request_));
+}
+
 rondo::engine::Call RondoCall::describe_in_full() {
   rondo::mpi::Summary summary(held_.arguments(), *communicator_);
   summary.doubt_glance();
@@ -78,11 +88,10 @@ void RondoCall::prepare(const rondo::engine::Images& images) {
     staged_.emplace(held_.arguments(), *communicator_, operation_->state().call, images);
   }
   if (operation_->state().reduces_itself && arguments().collective != kRondoReduceLocal) {
-    ordered_.emplace(arguments(), communicator_->info(),
+    ordered_.emplace(arguments_for_open_mpi(), communicator_->info(),
                      operation_->state().call.signature.reduction);
   }
-  if (ordered_ || arguments().form != kRondoPersistent) return;
-  check(rondo_call_previous(communicator_->module(), &arguments(), &previous_request_));
+  if (!ordered_ && arguments().form == kRondoPersistent) call_previous();
 }
 
 void RondoCall::start() {
@@ -98,7 +107,7 @@ void RondoCall::start() {
   }
   if (arguments().form == kRondoPersistent) return check(PMPI_Start(&previous_request_));
   if (context_id_round_) return context_id_round_->start(arguments());
-  check(rondo_call_previous(communicator_->module(), &arguments(), &previous_request_));
+  call_previous();
 }
 
 bool RondoCall::test() {

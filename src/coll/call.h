@@ -40,6 +40,8 @@ struct RondoCall final : rondo::engine::Previous {
   const RondoArguments& arguments() const {
     return staged_ ? staged_->arguments() : held_.arguments();
   }
+  RondoArguments arguments_for_open_mpi() const;
+  void call_previous();
   void check(int code);
   void release();
 

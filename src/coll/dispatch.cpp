@@ -6,6 +6,7 @@
 #include "cuda/pointer.h"
 #include "engine/progress.h"
 #include "mpi/error_codes.h"
+#include "mpi/unused_buffers.h"
 
 namespace rondo::coll {
 namespace {
@@ -111,12 +112,14 @@ void rondo_check_known_call(RondoCommunicator* communicator, RondoArguments argu
 
 int rondo_call(RondoCommunicator* communicator, const RondoArguments* arguments,
                MPI_Request* request) {
+  RondoArguments passed;
   try {
     if (const auto code = rondo::coll::dispatch(*communicator, *arguments, request)) return *code;
+    passed = rondo::mpi::without_unused_device_buffers(*arguments, *communicator);
   } catch (const std::exception& error) {
     return rondo::mpi::code_of(rondo::report_error(rondo::mpi::traits_of(*arguments).name, error));
   }
-  return rondo_call_previous(communicator->module(), arguments, request);
+  return rondo_call_previous(communicator->module(), &passed, request);
 }
 
 void rondo_call_start(RondoCall* call) {

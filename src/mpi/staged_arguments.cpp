@@ -23,15 +23,12 @@ StagedArguments::StagedArguments(const RondoArguments& original, Communicator& c
                                  const engine::Call& call, const engine::Images& images)
     : arguments_(original) {
   for (const engine::Side side : {kSendSide, kReceiveSide}) {
-    const BufferView view(original, side, communicator);
     buffers_[side].image = images[side];
-    if (images[side] == nullptr) {
-      // What MPI ignores here may still be a device pointer, and some components look at it.
-      if (view.size() == 0 && !view.in_place()) buffer_of(arguments_, side).base = nullptr;
-    } else if (call.traits().reduces()) {
+    if (images[side] == nullptr) continue;
+    if (call.traits().reduces()) {
       stage_operands(side, call.image_bytes[side]);
     } else {
-      stage_blocks(side, view);
+      stage_blocks(side, BufferView(original, side, communicator));
     }
   }
   if (original.collective == kRondoBcast && images[kSendSide] != nullptr) {

@@ -20,6 +20,15 @@ fail() {
 # Open MPI's own CUDA support would initialise the driver.
 # shellcheck disable=SC2034 # For the scripts.
 readonly no_cuda=(--mca opal_cuda_support 0 --mca accelerator null --mca rcache '^gpusm,rgpusm')
+# shellcheck disable=SC2034
+readonly ucx=(--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any)
+# shellcheck disable=SC2034
+readonly cuda_aware_ucx=("${ucx[@]}" --cuda-aware)
+
+has_cuda_aware_ucx() {
+  has_pml_ucx && [[ -e $UCX_LIBDIR/ucx/libuct_cuda.so ]] &&
+    "$OMPI_INFO" --all --parsable | grep 'built_with_cuda_support:value:true' >/dev/null
+}
 
 simulated() { [[ $RONDO_TEST_DRIVER == sim ]]; }
 # Whether a job that sets SIMCUDA_MPS=1 runs under MPS.

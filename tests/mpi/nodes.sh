@@ -17,8 +17,7 @@ job 'Threads.*' --nodes 1,2 --gpus 2 "${any_size[@]}" --env RONDO_TEST_THREADS=1
 if has_pml_ucx; then
   every_collective=Nodes.EveryCollectiveOfManyChunks
   if sampling; then every_collective=Collectives.OfLargeBlocks; fi
-  job "Nodes.A*:$every_collective" --nodes 1,2 --gpus 1 --mca pml ucx --mca pml_ucx_tls any \
-    --mca pml_ucx_devices any "${any_size[@]}"
+  job "Nodes.A*:$every_collective" --nodes 1,2 --gpus 1 "${ucx[@]}" "${any_size[@]}"
 fi
 
 # Each job draws 2 to 5 nodes, their ranks, the order of those, and 1 to 4 GPUs for each.

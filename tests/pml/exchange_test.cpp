@@ -239,8 +239,8 @@ TEST(Exchanges, FollowTheModel) {
     }
     if (random.one_in(6)) sum_on_device();
     if (timing.one_in(8)) empty_pool();
-    // UCX does not survive a reset.
-    if (timing.one_in(30) && on_simulator()) {
+    // UCX's CUDA support does not survive a reset.
+    if (timing.one_in(30) && on_simulator() && variable("RONDO_TEST_CUDA_AWARE") != "yes") {
       reset_device();
       must(cudaFree(nullptr));
     }

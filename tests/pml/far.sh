@@ -6,12 +6,10 @@ source "$(dirname "$0")/jobs.sh"
 apart=(-n 2 --mca coll_rondo_test_nodes 2)
 
 pml_job 'FarPaths.*:MessageRules.*' "${apart[@]}" --mca pml_rondo_cuda_aware 0
-if simulated; then
-  pml_job 'FarPaths.Contiguous*' "${apart[@]}" --mca pml_rondo_cuda_aware 1 \
-    --mca coll_rondo_scratch_size 2m --env RONDO_TEST_PATHS=passed
-elif has_cuda_aware_ucx; then
+if has_cuda_aware_ucx; then
   pml_job 'FarPaths.*' "${apart[@]}" "${cuda_aware_ucx[@]}" --env RONDO_TEST_PATHS=passed
   exchange_job passed '' "${apart[@]}" "${cuda_aware_ucx[@]}"
+  exchange_job staged passed "${apart[@]}" --cuda-aware
 fi
 if has_pml_ucx; then
   exchange_job staged passed "${apart[@]}" "${ucx[@]}" --mca pml_rondo_cuda_aware 0

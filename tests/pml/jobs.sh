@@ -5,14 +5,6 @@ source "$(dirname "${BASH_SOURCE[0]}")/../mpi/jobs.sh"
 
 seed=${RONDO_TEST_SEED:-1}
 
-# shellcheck disable=SC2034 # For the scripts.
-readonly ucx=(--mca pml ucx --mca pml_ucx_tls any --mca pml_ucx_devices any)
-# conda-forge's Open MPI has its CUDA support turned off.
-# shellcheck disable=SC2034
-readonly cuda_aware_ucx=("${ucx[@]}" --mca opal_cuda_support 1)
-
-has_cuda_aware_ucx() { ! simulated && [[ -e $UCX_LIBDIR/ucx/libuct_cuda.so ]] && has_pml_ucx; }
-
 # pml_job FILTER RUN_MPI_OPTION...: each has a seed of its own.
 pml_job() {
   job "$1" --mca pml_rondo_enable 1 --env "RONDO_TEST_SEED=$seed" "${@:2}"

@@ -19,5 +19,6 @@ fi
 if has_cuda_aware_ucx; then
   pml_job 'PassedPaths.*' -n 2 "${cuda_aware_ucx[@]}" --mca pml_rondo_eager_limit 0
   pml_job 'MessageRules.*' -n 2 "${cuda_aware_ucx[@]}"
+  pml_job 'MessageRules.*' -n 2 --cuda-aware
   exchange_job kernel,scratch '' -n 3 "${cuda_aware_ucx[@]}"
 fi

@@ -88,7 +88,7 @@ TEST(SharedGpuPaths, SmallMessagesAreNotPackedUnlessUnderMps) {
   EXPECT_EQ(meter[under_mps() ? "messages_scratch" : "messages_staged"], 12) << meter.summary();
 }
 
-// It needs a GPU, and a PML that takes its memory.
+// It needs a PML that takes device memory.
 TEST(PassedPaths, ALoneMessageFromASmallAllocation) {
   const ParcelSpec spec{256 * kKiB, Memory::kExact};
   pass_round_ring(1, spec, spec);
@@ -101,10 +101,9 @@ const char* far_counter() {
   return variable("RONDO_TEST_PATHS") == "passed" ? "messages_passed" : "messages_staged";
 }
 
-// On the simulated driver, a PML can be given only managed memory.
 TEST(FarPaths, ContiguousMessagesOfAnySize) {
   for (const long bytes : {8L, 1021L, 256 * kKiB, (3 * kMiB) + 1}) {
-    const ParcelSpec spec{bytes, on_simulator() ? Memory::kManaged : Memory::kDevice};
+    const ParcelSpec spec{bytes, Memory::kDevice};
     const Meter meter = pass_round_ring(5, spec, spec);
     EXPECT_EQ(meter[far_counter()], 10) << meter.summary();
     EXPECT_EQ(meter["messages_kernel"], 0);

@@ -144,6 +144,29 @@ TEST(MessageRules, SendrecvWithSelfAndNullRanks) {
   EXPECT_EQ(meter["messages_kernel"] - meter["messages_scratch"], 2) << meter.summary();
 }
 
+// With its CUDA support on, Open MPI 5.0.7 pops it if it is shown memory that belongs to no
+// context.
+TEST(MessageRules, EmptyMessagesLeaveTheContextCurrent) {
+  for (const Memory memory : {Memory::kAsync, Memory::kVirtual}) {
+    const Parcel empty({0, memory, &shape_named("vector")});
+    CUcontext before = current_context();
+    const auto start = [&](auto function, int peer, auto... last) {
+      must(function(empty.data(), 0, empty.type(), peer, 0, MPI_COMM_WORLD, last...));
+    };
+    std::array<MPI_Request, 4> requests{};
+    start(MPI_Irecv, previous_rank(), requests.data());
+    start(MPI_Recv_init, previous_rank(), &requests[1]);
+    start(MPI_Isend, next_rank(), &requests[2]);
+    start(MPI_Send_init, next_rank(), &requests[3]);
+    for (const int persistent : {1, 3}) must(MPI_Start(&requests[persistent]));
+    start(MPI_Send, next_rank());
+    start(MPI_Recv, previous_rank(), MPI_STATUS_IGNORE);
+    must(MPI_Waitall(4, requests.data(), MPI_STATUSES_IGNORE));
+    for (const int persistent : {1, 3}) must(MPI_Request_free(&requests[persistent]));
+    EXPECT_EQ(current_context(), before);
+  }
+}
+
 TEST(MessageRules, PersistentRequestsCarryEachStartsData) {
   Parcel out({100 * kKiB});
   const Parcel in({100 * kKiB});

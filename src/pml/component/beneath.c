@@ -115,10 +115,9 @@ static bool ucx_has_cuda(void) {
   return (strstr(transports, "cuda") != NULL) != (transports[0] == '^');
 }
 
-// To say no wrongly costs a copy, and to say yes wrongly a crash.
-static bool is_cuda_aware(void) {
-  return open_mpi_has_cuda() && (is_pml("ob1") || (is_pml("ucx") && ucx_has_cuda()));
-}
+// To say no wrongly costs a copy, and to say yes wrongly a crash. ob1 does not count: in 5.0.7 it
+// fetches a large message from the host into a device buffer as if that were host memory.
+static bool is_cuda_aware(void) { return open_mpi_has_cuda() && is_pml("ucx") && ucx_has_cuda(); }
 
 const struct RondoPmlBeneath* rondo_describe_beneath(const struct RondoPmlSettings* settings) {
   static struct RondoPmlBeneath beneath = {.send = send_beneath,

@@ -33,6 +33,7 @@ static int isend(const void* buffer, size_t count, MPI_Datatype type, int peer, 
         with_mode(rondo_message(buffer, count, type, peer, tag, comm), mode);
     if (!rondo_services.passes(&message, false))
       return rondo_begin(&message, kRondoSend, NULL, request);
+    buffer = message.buffer;
   }
   return rondo_real_pml.pml_isend(buffer, count, type, peer, tag, mode, comm, request);
 }
@@ -44,6 +45,7 @@ static int blocking_send(const void* buffer, size_t count, MPI_Datatype type, in
         with_mode(rondo_message(buffer, count, type, peer, tag, comm), mode);
     if (!rondo_services.passes(&message, false))
       return block_on(&message, kRondoSend, NULL, MPI_STATUS_IGNORE);
+    buffer = message.buffer;
   }
   return rondo_real_pml.pml_send(buffer, count, type, peer, tag, mode, comm);
 }
@@ -54,6 +56,7 @@ static int isend_init(const void* buffer, size_t count, MPI_Datatype type, int p
     const struct RondoMessage message =
         with_mode(rondo_message(buffer, count, type, peer, tag, comm), mode);
     if (!rondo_services.passes(&message, true)) return persist(&message, kRondoSend, request);
+    buffer = message.buffer;
   }
   return rondo_real_pml.pml_isend_init(buffer, count, type, peer, tag, mode, comm, request);
 }
@@ -92,7 +95,7 @@ static int blocking_receive(void* buffer, size_t count, MPI_Datatype type, int p
   if (opal_using_threads() || !rondo_services.is_on_host(&message))
     return block_on(&message, kRondoReceive, NULL, status);
   MPI_Status found = ompi_status_empty;
-  const int error = rondo_real_pml.pml_recv(buffer, count, type, peer, tag, comm, &found);
+  const int error = rondo_real_pml.pml_recv(message.buffer, count, type, peer, tag, comm, &found);
   const struct RondoOutcome outcome = rondo_outcome(&found, error, &message);
   if (!rondo_services.ends_plain(comm, &outcome))
     return receive_what_is_marked(&message, &outcome, status);

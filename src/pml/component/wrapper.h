@@ -21,20 +21,23 @@ static inline int rondo_process_of(MPI_Comm communicator, int rank) {
   return name.jobid == rondo_job ? (int)name.vpid : -1;
 }
 
+// An empty message gets no address. Open MPI would look at it all the same, and with stream-ordered
+// or virtual memory, 5.0.7 then pops the program's CUDA context.
 static inline struct RondoMessage rondo_message(const void* buffer, size_t count, MPI_Datatype type,
                                                 int peer, int tag, MPI_Comm communicator) {
   const opal_datatype_t* base = &type->super;
   const ptrdiff_t extent = base->ub - base->lb;
+  const size_t bytes = count * base->size;
   const ptrdiff_t reach = (ptrdiff_t)(count - 1) * extent;
   return (struct RondoMessage){
-      .buffer = (void*)buffer,
+      .buffer = bytes != 0 ? (void*)buffer : NULL,
       .count = count,
       .type = type,
       .peer = peer,
       .tag = tag,
       .communicator = communicator,
       .process = rondo_process_of(communicator, peer),
-      .bytes = count * base->size,
+      .bytes = bytes,
       .first = (uint64_t)buffer + (uint64_t)(base->true_lb + (reach < 0 ? reach : 0)),
       .last = (uint64_t)buffer + (uint64_t)(base->true_ub + (reach > 0 ? reach : 0)) - 1,
       .is_contiguous = (base->flags & OPAL_DATATYPE_FLAG_CONTIGUOUS) != 0 &&
