@@ -1,6 +1,7 @@
 #include "coll/call.h"
 
 #include "cuda/host_combine.h"
+#include "cuda/pointer.h"
 #include "engine/memory/upkeep.h"
 #include "mpi/describe.h"
 #include "mpi/error_codes.h"
@@ -69,7 +70,8 @@ void RondoCall::check(int code) {
 }
 
 RondoArguments RondoCall::arguments_for_open_mpi() const {
-  return rondo::mpi::without_unused_device_buffers(arguments(), *communicator_);
+  return rondo::mpi::without_unused_device_buffers(arguments(), *communicator_,
+                                                   rondo::cuda::on_device);
 }
 
 void RondoCall::call_previous() {

@@ -115,7 +115,8 @@ int rondo_call(RondoCommunicator* communicator, const RondoArguments* arguments,
   RondoArguments passed;
   try {
     if (const auto code = rondo::coll::dispatch(*communicator, *arguments, request)) return *code;
-    passed = rondo::mpi::without_unused_device_buffers(*arguments, *communicator);
+    passed = rondo::mpi::without_unused_device_buffers(*arguments, *communicator,
+                                                       rondo::cuda::on_device);
   } catch (const std::exception& error) {
     return rondo::mpi::code_of(rondo::report_error(rondo::mpi::traits_of(*arguments).name, error));
   }

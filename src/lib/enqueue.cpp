@@ -5,6 +5,7 @@
 #include "lib/floats.h"
 #include "lib/host_mirror.h"
 #include "lib/streams.h"
+#include "mpi/unused_buffers.h"
 
 namespace rondo::lib {
 namespace {
@@ -116,7 +117,9 @@ int wait_and_call(const RondoArguments& arguments, StreamCommunicator& state,
   }
   if (component() != nullptr && component()->serves(state.shape->info().handle))
     return blocking(arguments.send.base, arguments.receive.base, arguments.op);
-  return call_through_host(arguments, *state.shape, state.stream.handle, blocking);
+  return call_through_host(
+      mpi::without_unused_device_buffers(arguments, *state.shape, is_gpu_address), *state.shape,
+      state.stream.handle, blocking);
 }
 
 }  // namespace

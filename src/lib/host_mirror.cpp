@@ -39,13 +39,7 @@ uint64_t span_of(const ArgumentBlock& block) {
                                std::abs((block.count - 1) * block.info.extent));
 }
 
-bool is_on_gpu(const ArgumentBlock& block) {
-  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-  unsigned type = 0;
-  void* place = &type;
-  RONDO_CUDA(cuPointerGetAttributes, 1, &attribute, &place, first_byte_of(block));
-  return type == CU_MEMORYTYPE_DEVICE;
-}
+bool is_on_gpu(const ArgumentBlock& block) { return is_gpu_address(first_byte_of(block)); }
 
 // For each byte of the block's span, whether it is data. Unpacking shows that for any type.
 std::vector<char> bytes_with_data(const ArgumentBlock& block) {
@@ -63,6 +57,14 @@ std::vector<char> bytes_with_data(const ArgumentBlock& block) {
 }
 
 }  // namespace
+
+bool is_gpu_address(uint64_t address) {
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 0;
+  void* place = &type;
+  RONDO_CUDA(cuPointerGetAttributes, 1, &attribute, &place, address);
+  return type == CU_MEMORYTYPE_DEVICE;
+}
 
 // Blocks may lie far apart, but pages that are not touched take no memory.
 HostMirror::HostMirror(std::vector<ArgumentBlock> blocks, CUstream stream)

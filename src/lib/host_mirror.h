@@ -10,6 +10,9 @@
 
 namespace rondo::lib {
 
+// Throws Error.
+bool is_gpu_address(uint64_t address);
+
 // All of it needs the stream's context to be current, and throws Error or Refusal.
 class HostMirror {
  public:

@@ -1,7 +1,5 @@
 #include "mpi/unused_buffers.h"
 
-#include "cuda/pointer.h"
-
 namespace rondo::mpi {
 namespace {
 
@@ -22,7 +20,8 @@ void* stand_in_for(engine::Side side) {
 }  // namespace
 
 RondoArguments without_unused_device_buffers(const RondoArguments& arguments,
-                                             Communicator& communicator) {
+                                             Communicator& communicator,
+                                             bool (*is_on_device)(uint64_t address)) {
   RondoArguments result = arguments;
   const BufferView send(arguments, engine::kSendSide, communicator);
   const BufferView receive(arguments, engine::kReceiveSide, communicator);
@@ -32,7 +31,8 @@ RondoArguments without_unused_device_buffers(const RondoArguments& arguments,
                                : send.in_place() && send.shape() == Blocks::kPerMember;
   const auto hide = [&](engine::Side side) {
     void*& base = buffer_of(result, side).base;
-    if (cuda::on_device(reinterpret_cast<uint64_t>(base))) base = stand_in_for(side);
+    if (base == nullptr || base == MPI_IN_PLACE) return;
+    if (is_on_device(reinterpret_cast<uint64_t>(base))) base = stand_in_for(side);
   };
   if (!has_data(send)) hide(engine::kSendSide);
   if (!has_data(receive) && !holds_input) hide(engine::kReceiveSide);

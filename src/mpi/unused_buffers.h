@@ -8,6 +8,7 @@ namespace rondo::mpi {
 
 // The same call, with no device address in a buffer argument that is empty or that MPI ignores.
 RondoArguments without_unused_device_buffers(const RondoArguments& arguments,
-                                             Communicator& communicator);
+                                             Communicator& communicator,
+                                             bool (*is_on_device)(uint64_t address));
 
 }  // namespace rondo::mpi

@@ -13,3 +13,5 @@ job 'UnusedBuffers.*:RandomCalls.*' -n 3 --gpus 1 "${cuda_aware_ucx[@]}"
 expect_lines 0 '^simcuda:'
 job 'UnusedBuffers.*:RandomCalls.*' -n 3 --gpus 1 --cuda-aware --mca coll_rondo_test_nodes 2
 expect_lines 0 '^simcuda:'
+job 'Streams.*' -n 2 --gpus 1 --cuda-aware --without-rondo
+expect_lines 0 '^simcuda:'
