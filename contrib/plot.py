@@ -137,7 +137,7 @@ def draw(job: Job, picture: Picture, path: Path) -> None:
                 latency.plot(list(times), list(times.values()), style, label=label, markersize=4)
                 bandwidth.plot(list(times), rates, style, markersize=4)
         latency.set_yscale("log")
-        latency.yaxis.set_major_formatter("{x:,g}")
+        latency.yaxis.set_major_formatter("{x:,.10g}")
         latency.tick_params(which="minor", labelleft=False)
         bandwidth.set_ylim(bottom=0)
         for axes, label in ((latency, "time of a call (µs)"), (bandwidth, "size ÷ time (GB/s)")):

@@ -187,7 +187,7 @@ void check_cuda_support(const Job& job, const CudaSupport& support, Findings& fi
           (support.in_messages ? "" : ", and point-to-point calls on them fail") + support.origins,
       library_was_built_with_cuda()
           ? "run on a GPU node, and set neither opal_cuda_support=0 nor accelerator=null"
-          : "use an Open MPI that was configured --with-cuda, and build Rondo for it");
+          : "set pml_rondo_enable=1, or use an Open MPI that was configured --with-cuda");
   if (!support.in_collectives || support.in_messages) return;
   findings.warn("probes",
                 "a program that tests for CUDA support with a collective, as PETSc does, will find "
