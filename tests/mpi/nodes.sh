@@ -46,8 +46,8 @@ job 'BrokenLink.*' --nodes 1,1,1
 doomed_job 'DeadPeer.*' --nodes 1,1,1
 
 # UCX copies this GPU memory through the host, so it does not count as GPUDirect.
-if ! simulated && [[ -e $UCX_LIBDIR/ucx/libuct_cuda.so ]]; then
+if [[ -e $UCX_LIBDIR/ucx/libuct_cuda.so ]]; then
   job 'Nodes.A*:Nodes.E*' --nodes 2,1 "${any_size[@]}" --mca coll_rondo_gpudirect 1 \
-    --mca coll_rondo_verbose 1
+    --mca coll_rondo_verbose 1 --cuda-aware
   expect_lines 3 '^rondo: opened UCX, to send from GPU memory'
 fi
