@@ -11,7 +11,7 @@ job 'Nodes.*' --nodes 2,2 --gpus 2
 job 'Collectives.*:Neighborhood.*:Allocators.*:Residency.*:Dormancy.*' \
   --nodes 2,1 --round-robin --gpus 1 "${any_size[@]}"
 job 'Communicators.*:Contexts.*:Progress.*-Progress.ALargeCallCompletesOnOneRank*' \
-  --nodes 1,2 --gpus 1 "${any_size[@]}" --env RONDO_TEST_ROUNDS=50
+  --nodes 1,2 --gpus 1 "${any_size[@]}" --env RONDO_TEST_ROUNDS=50 --env SIMCUDA_MPS=1
 job 'OneRankPerNode.*' --nodes 1,1
 job 'Threads.*' --nodes 1,2 --gpus 2 "${any_size[@]}" --env RONDO_TEST_THREADS=1
 if has_pml_ucx; then

@@ -146,7 +146,8 @@ TEST(Contexts, TheCallingThreadHasNone) {
       trial.verify();
     }
   }
-  expect_count(meter, "calls_kernel", (mixed_calls_are_staged() ? 2 : 3) * kForms.size());
+  expect_count(meter, "calls_kernel",
+               (mixed_calls_are_staged(communicator) ? 2 : 3) * kForms.size());
 }
 
 TEST(Contexts, OneThatIsNotPrimaryComesAndGoes) {

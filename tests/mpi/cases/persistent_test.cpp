@@ -46,7 +46,7 @@ TEST(Persistent, RanksInitialiseOneAfterAnother) {
   // Whether the mixed one is staged depends on where the ranks are, and on their kernels being
   // loaded.
   const bool is_staged = on_any_rank(meter["calls_staged"] != 0);
-  EXPECT_TRUE(is_staged || !mixed_calls_are_staged());
+  EXPECT_TRUE(is_staged || !mixed_calls_are_staged(communicator));
   expect_count(meter, "calls_kernel", is_staged ? 3 : 6);
   expect_count(meter, "calls_staged", is_staged && world_rank() % 2 == 0 ? 3 : 0);
 }

@@ -125,7 +125,7 @@ TEST_F(Progress, HostMixedAndDeviceCallsAreInFlightTogether) {
   for (const int i : random.permutation(trials.size())) trials[i].wait();
   for (const Trial& trial : trials) trial.verify();
   EXPECT_GT(meter["calls_kernel"], 0);
-  if (mixed_calls_are_staged()) {
+  if (mixed_calls_are_staged(plain_)) {
     EXPECT_GT(meter["calls_staged"], 0);
   }
 }

@@ -279,6 +279,13 @@ bool mixed_calls_are_staged() {
   return parameter("mixed_on_kernels") == "0" || sharing_in_this_job() == Meeting::kOnTheHost;
 }
 
+bool mixed_calls_are_staged(const Communicator& communicator) {
+  for (int rank = 1; rank < communicator.size(); ++rank) {
+    if (!communicator.share_a_node(0, rank)) return true;
+  }
+  return mixed_calls_are_staged();
+}
+
 Promise promise_for(const Call& call, const Communicator& communicator) {
   const Collective& collective = *call.collective;
   const Group& group = communicator.group();

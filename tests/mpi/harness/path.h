@@ -27,8 +27,10 @@ enum class ThroughNccl : std::uint8_t { kNever, kMaybe, kAlways };
 // Whether kernels may wait for each other in this job. Where only some ranks share a GPU without
 // MPS, it depends on which of them have data, and on what they have learnt of the others.
 Meeting meeting_in_this_job();
-// Whether every call that has both host and device buffers is.
+// Whether every call that has both host and device buffers is staged: inside a node, and on that
+// communicator.
 bool mixed_calls_are_staged();
+bool mixed_calls_are_staged(const Communicator& communicator);
 
 struct Promise {
   Path path = Path::kAny;
