@@ -10,19 +10,31 @@
 namespace rondo::pml {
 namespace {
 
-// The driver takes a microsecond or more to queue anything.
-constexpr std::chrono::nanoseconds kTooShortToQueueWork(300);
-
 // The calls that have followed each other that closely.
 struct Burst {
   std::thread::id thread;
   Clock::time_point last_return;
   std::optional<uint64_t> context;  // that has been marked
   std::weak_ptr<Gate::Mark> mark;
+  Clock::duration longest_pause{};  // between two of them; zero until it has been measured
 };
 
 // Never destroyed, as MPI_Finalize may run from an exit handler.
 Burst& burst = *new Burst;
+
+// Nothing is quicker to queue than an event or a wait for one, which take about as long as each
+// other: 0.2 microseconds on a Xeon of 2 GHz. The cap is for a processor that is slow just now.
+Clock::duration least_time_to_queue_work(cuda::Context& context) {
+  constexpr int kTries = 8;
+  Clock::duration least = std::chrono::nanoseconds(300);
+  for (int i = 0; i < kTries; ++i) {
+    cuda::Fence fence(context, CU_STREAM_LEGACY);
+    const Clock::time_point start = Clock::now();
+    fence.set();
+    least = std::min(least, Clock::now() - start);
+  }
+  return least;
+}
 
 void load_kernels(cuda::Context& context) {
   try {
@@ -40,7 +52,7 @@ void load_kernels(cuda::Context& context) {
 Visit::Visit() {
   const std::thread::id thread = std::this_thread::get_id();
   if (std::exchange(burst.thread, thread) != thread ||
-      Clock::now() - burst.last_return > kTooShortToQueueWork) {
+      Clock::now() - burst.last_return > burst.longest_pause) {
     burst.context.reset();
   }
 }
@@ -58,6 +70,8 @@ Gate::Gate(cuda::Context& context) {
   const cuda::IdleChecksAllowed allowed;
   load_kernels(context);
   engine::do_upkeep();
+  if (burst.longest_pause == Clock::duration::zero())
+    burst.longest_pause = least_time_to_queue_work(context);
   if (settings.wait_for_stream) mark_ = std::make_shared<Mark>(context);
   is_open();
   burst.context = context.id();

@@ -32,8 +32,9 @@ class Gate {
 
 // Spans each call that may make a Gate, inside the lock.
 //
-// Marking the stream costs as much as all the rest of a call, and an exchange is many calls in a
-// row. A thread that is back sooner than it could have queued any work shares its last mark.
+// Marking the stream costs more than all the rest of a call, since the driver takes over a
+// microsecond to answer any query in a context that has had work. An exchange is many calls in a
+// row, so a thread that is back sooner than it could have queued any work shares its last mark.
 class Visit {
  public:
   Visit();

@@ -118,6 +118,39 @@ TEST(MessagesBeside, WaitForTheDefaultStream) {
   EXPECT_TRUE(in.holds(previous_rank() + 1));
 }
 
+// A wait for an event is the quickest work to queue, so the two calls around it are nearly in a
+// row.
+TEST(MessagesBeside, WaitForAnEventThatTheDefaultStreamWaitsFor) {
+  constexpr int kRounds = 12;
+  HeldKernel kernel(StreamKind::kNonBlocking);
+  cudaEvent_t written = nullptr;
+  must(cudaEventCreateWithFlags(&written, cudaEventDisableTiming));
+  Parcel source({kKiB});
+  const Parcel out({kKiB});
+  const Parcel in({kKiB});
+  const int next = next_rank();
+  for (int round = 0; round < kRounds; ++round) {
+    source.fill(kRounds * world_rank() + round + 1);
+    kernel.start();
+    must(cudaMemcpyAsync(out.data(), source.data(), kKiB, cudaMemcpyDeviceToDevice,
+                         kernel.stream()));
+    must(cudaEventRecord(written, kernel.stream()));
+    std::array<MPI_Request, 2> requests{};
+    in.irecv(previous_rank(), 0, requests.data());
+    const cudaError_t queued = cudaStreamWaitEvent(nullptr, written, 0);
+    out.isend(next, 0, &requests[1]);
+    must(queued);
+    int done = 0;
+    for (const double start = MPI_Wtime(); done == 0 && MPI_Wtime() - start < 0.005;)
+      must(MPI_Test(&requests[1], &done, MPI_STATUS_IGNORE));
+    EXPECT_EQ(done, 0);
+    kernel.expect_still_running();
+    must(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE));
+    EXPECT_TRUE(in.holds(kRounds * previous_rank() + round + 1));
+  }
+  must(cudaEventDestroy(written));
+}
+
 TEST(MessagesBeside, LeaveACaptureIntact) {
   const Parcel out({kKiB, Memory::kAsync}, world_rank() + 1);
   const Parcel in({kKiB});
