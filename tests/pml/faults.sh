@@ -7,7 +7,7 @@ job 'MessagesOff.*' -n 2
 doomed_job 'MessagesOff.*' -n 1 --mca pml_rondo_enable 1 --mca pml_rondo_cuda_aware 2
 expect_lines 1 '^rondo: pml_rondo_cuda_aware is 2; valid values: -1 to 1$'
 
-simulated || exit
+simulated || exit 0
 
 exchange_job staged '' -n 2 --env SIMCUDA_FAIL=cuIpcOpenMemHandle:rank=0
 expect_lines 1 '^rondo: taking a slower path because a rank could not map'
