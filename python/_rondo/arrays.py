@@ -108,6 +108,16 @@ def describe_numpy(array: Array) -> Buffer:
     return Buffer(array, array, address, array.shape, name, dtype.itemsize, None, writable)
 
 
+def stream_to_wait(array: Array, gpu: int | None, stream: int) -> int | None:
+    """PyTorch's export is slow to find out that its current stream need not wait for itself."""
+    if gpu is None:
+        return None
+    if not is_a(array, "torch", "Tensor"):
+        return stream
+    current = sys.modules["torch"].cuda.current_stream(gpu)
+    return dlpack.NO_WAIT if cuda.stream_handle(current) == stream else stream
+
+
 def describe_dlpack(array: Array, stream: int) -> tuple[Buffer, bool]:
     if is_a(array, "jax.core", "Tracer"):
         raise TypeError("rondo cannot be called inside jax.jit or another transformation")
@@ -117,7 +127,7 @@ def describe_dlpack(array: Array, stream: int) -> tuple[Buffer, bool]:
     source = array.detach() if getattr(array, "requires_grad", False) else array
     gpu = dlpack.gpu_of(source)
     with cuda.using(gpu):
-        capsule, tensor, writable = dlpack.export(source, None if gpu is None else stream)
+        capsule, tensor, writable = dlpack.export(source, stream_to_wait(source, gpu, stream))
     buffer = Buffer(
         array=array,
         owner=capsule,

@@ -12,6 +12,7 @@ TYPE_FAMILIES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 BOOL_FAMILY = 6
 READ_ONLY_FLAG = 1
 COPIED_FLAG = 2
+NO_WAIT = -1  # In place of a stream.
 
 
 class Tensor(ctypes.Structure):
