@@ -1,5 +1,6 @@
 #include "pml/gate.h"
 
+#include <atomic>
 #include <thread>
 
 #include "cuda/resources.h"
@@ -10,30 +11,43 @@
 namespace rondo::pml {
 namespace {
 
-// The calls that have followed each other that closely.
+// A thread's calls that have followed each other that closely.
 struct Burst {
-  std::thread::id thread;
   Clock::time_point last_return;
-  std::optional<uint64_t> context;  // that has been marked
-  std::weak_ptr<Gate::Mark> mark;
-  Clock::duration longest_pause{};  // between two of them; zero until it has been measured
+  bool has_marked = false;
 };
 
+struct LatestMark {
+  std::thread::id thread;
+  uint64_t context = 0;
+  std::weak_ptr<Gate::Mark> mark;
+};
+
+thread_local Burst burst;
+// Between two calls of a burst; zero until it has been measured.
+std::atomic<Clock::duration> longest_pause{};
 // Never destroyed, as MPI_Finalize may run from an exit handler.
-Burst& burst = *new Burst;
+LatestMark& latest = *new LatestMark;
 
 // Nothing is quicker to queue than an event or a wait for one, which take about as long as each
 // other: 0.2 microseconds on a Xeon of 2 GHz. The cap is for a processor that is slow just now.
 Clock::duration least_time_to_queue_work(cuda::Context& context) {
   constexpr int kTries = 8;
-  Clock::duration least = std::chrono::nanoseconds(300);
-  for (int i = 0; i < kTries; ++i) {
-    cuda::Fence fence(context, CU_STREAM_LEGACY);
-    const Clock::time_point start = Clock::now();
-    fence.set();
-    least = std::min(least, Clock::now() - start);
+  const cuda::Scope scope(context);
+  try {
+    cuda::Owned<CUevent> event = context.streams().take_event();
+    CUstream stream = context.streams().get(cuda::Stream::kAfterLegacy);
+    Clock::duration least = std::chrono::nanoseconds(300);
+    for (int i = 0; i < kTries; ++i) {
+      const Clock::time_point start = Clock::now();
+      RONDO_CUDA(cuEventRecord, event.get(), stream);
+      least = std::min(least, Clock::now() - start);
+    }
+    context.streams().give_back(std::move(event));
+    return least;
+  } catch (const std::runtime_error&) {
+    return {};
   }
-  return least;
 }
 
 void load_kernels(cuda::Context& context) {
@@ -50,32 +64,27 @@ void load_kernels(cuda::Context& context) {
 }  // namespace
 
 Visit::Visit() {
-  const std::thread::id thread = std::this_thread::get_id();
-  if (std::exchange(burst.thread, thread) != thread ||
-      Clock::now() - burst.last_return > burst.longest_pause) {
-    burst.context.reset();
-  }
+  if (Clock::now() - burst.last_return > longest_pause.load(std::memory_order_relaxed))
+    burst.has_marked = false;
 }
 
-// A call that waits lets go of the lock, so the burst may be another thread's by now.
-Visit::~Visit() {
-  if (burst.thread == std::this_thread::get_id()) burst.last_return = Clock::now();
-}
+Visit::~Visit() { burst.last_return = Clock::now(); }
 
 Gate::Gate(cuda::Context& context) {
-  if (burst.context == context.id()) {
-    mark_ = burst.mark.lock();
+  const std::thread::id thread = std::this_thread::get_id();
+  if (burst.has_marked && latest.thread == thread && latest.context == context.id()) {
+    mark_ = latest.mark.lock();
     return;
   }
   const cuda::IdleChecksAllowed allowed;
   load_kernels(context);
   engine::do_upkeep();
-  if (burst.longest_pause == Clock::duration::zero())
-    burst.longest_pause = least_time_to_queue_work(context);
+  if (longest_pause.load() == Clock::duration::zero())
+    longest_pause = least_time_to_queue_work(context);
   if (settings.wait_for_stream) mark_ = std::make_shared<Mark>(context);
   is_open();
-  burst.context = context.id();
-  burst.mark = mark_;
+  latest = {thread, context.id(), mark_};
+  burst.has_marked = true;
 }
 
 }  // namespace rondo::pml

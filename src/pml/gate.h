@@ -30,7 +30,7 @@ class Gate {
   std::shared_ptr<Mark> mark_;
 };
 
-// Spans each call that may make a Gate, inside the lock.
+// Spans each call that may make a Gate, with its lock, whose time must not count as a pause.
 //
 // Marking the stream costs more than all the rest of a call, since the driver takes over a
 // microsecond to answer any query in a context that has had work. An exchange is many calls in a

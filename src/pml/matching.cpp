@@ -229,8 +229,8 @@ void post_receive(const RondoMessage& message, MPI_Request request, MPI_Message*
     post(message, request, matched, nullptr);
     return;
   }
-  const engine::Locked locked;
   const Visit visit;
+  const engine::Locked locked;
   Buffer buffer(message);
   if (buffer.context() == nullptr) {
     post(message, request, matched, nullptr);

@@ -123,6 +123,7 @@ bool send_passes(const RondoMessage& message, bool is_persistent) {
 
 void start_send(const RondoMessage& message, MPI_Request request) {
   const Visit visit;
+  const engine::Locked locked;
   Outgoing out{message, Buffer(message)};
   if (out.buffer.context() == nullptr) {
     if (message.mode == kRondoFromCopy || message.mode == kRondoDetached)

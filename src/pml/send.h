@@ -9,8 +9,10 @@ namespace rondo::pml {
 // the lock if it needs it.
 bool send_passes(const RondoMessage& message, bool is_persistent);
 
-// These need the lock. The first throws Error or Refused, and nothing has then been sent.
+// Takes the lock. Throws Error or Refused, and nothing has then been sent.
 void start_send(const RondoMessage& message, MPI_Request request);
+
+// Needs the lock.
 void deliver_reply(const Reply& reply);
 
 }  // namespace rondo::pml

@@ -32,7 +32,6 @@ const RondoPmlServices rondo_pml_services = [] {
     return or_abort([&] { return send_passes(*message, is_persistent); });
   };
   table.send = [](const RondoMessage* message, MPI_Request own) {
-    const rondo::engine::Locked locked;
     return code_of_call("a send", [&] { start_send(*message, own); });
   };
   table.receive = [](const RondoMessage* message, MPI_Request own, MPI_Message* matched) {
