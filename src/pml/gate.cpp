@@ -24,7 +24,7 @@ struct LatestMark {
 };
 
 thread_local Burst burst;
-// Between two calls of a burst; zero until it has been measured.
+// Pauses in a burst are shorter than this; zero until it has been measured.
 std::atomic<Clock::duration> longest_pause{};
 // Never destroyed, as MPI_Finalize may run from an exit handler.
 LatestMark& latest = *new LatestMark;
@@ -63,8 +63,9 @@ void load_kernels(cuda::Context& context) {
 
 }  // namespace
 
+// A clock that is too coarse to time the driver gives a limit of zero, which no pause is within.
 Visit::Visit() {
-  if (Clock::now() - burst.last_return > longest_pause.load(std::memory_order_relaxed))
+  if (Clock::now() - burst.last_return >= longest_pause.load(std::memory_order_relaxed))
     burst.has_marked = false;
 }
 
