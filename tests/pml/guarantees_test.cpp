@@ -29,6 +29,20 @@ void swap_with_neighbours(const Parcel& out, const Parcel& in) {
   must(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE));
 }
 
+// A small message goes through the host if its receiver is late, and a larger one never does.
+void expect_moved(const Meter& meter, long messages, long bytes) {
+  const long small_and_late = bytes <= 64 * kKiB ? meter["messages_staged"] : 0;
+  EXPECT_EQ(meter["messages_kernel"] + small_and_late, messages) << meter.summary();
+}
+
+// Polls for that long, and expects the request to stay incomplete.
+void expect_pending(MPI_Request& request, double seconds) {
+  int done = 0;
+  for (const double start = MPI_Wtime(); done == 0 && MPI_Wtime() - start < seconds;)
+    must(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+  EXPECT_EQ(done, 0);
+}
+
 // The receive is posted before the send, so Open MPI matches them only in MPI_Waitall. The tags are
 // ones that no persistent host send has used.
 TEST(MessagesBeside, TravelWhileNeitherRankCallsMpi) {
@@ -37,6 +51,7 @@ TEST(MessagesBeside, TravelWhileNeitherRankCallsMpi) {
        {ParcelSpec{8}, ParcelSpec{kKiB, Memory::kAsync}, ParcelSpec{5 * kMiB, Memory::kAsync}}) {
     const Parcel out(spec, world_rank() + 1);
     const Parcel in(spec);
+    const Meter meter;
     Signal posted;
     std::array<MPI_Request, 2> requests{};
     in.irecv(previous_rank(), ++tag, requests.data());
@@ -47,6 +62,7 @@ TEST(MessagesBeside, TravelWhileNeitherRankCallsMpi) {
     posted.raise();
     EXPECT_TRUE(posted.await(2 * world_size()));
     must(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE));
+    expect_moved(meter, 2, spec.bytes);
   }
 }
 
@@ -77,7 +93,9 @@ TEST(MessagesBeside, DoNotWaitForKernelsOnOtherStreams) {
     const Parcel in({100 * kKiB});
     const Parcel on_host({kKiB, Memory::kHost});
     kernel.start();
+    const Meter meter;
     swap_with_neighbours(out, in);
+    expect_moved(meter, 2, 100 * kKiB);
     swap_with_neighbours(unmapped, on_host);
     kernel.expect_still_running();
     EXPECT_TRUE(in.holds(previous_rank() + 1));
@@ -89,11 +107,13 @@ TEST(MessagesBeside, DoNotWaitForAKernelThatIsLaunchedAfterThem) {
   HeldKernel kernel(StreamKind::kLegacy);
   const Parcel out({100 * kKiB}, world_rank() + 1);
   const Parcel in({100 * kKiB});
+  const Meter meter;
   std::array<MPI_Request, 2> requests{};
   in.irecv(previous_rank(), 0, requests.data());
   out.isend(next_rank(), 0, &requests[1]);
   kernel.start();
   must(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE));
+  expect_moved(meter, 2, 100 * kKiB);
   kernel.expect_still_running();
   EXPECT_TRUE(in.holds(previous_rank() + 1));
 }
@@ -104,17 +124,16 @@ TEST(MessagesBeside, WaitForTheDefaultStream) {
   const Parcel source({kKiB}, world_rank() + 1);
   const Parcel out({kKiB});
   const Parcel in({kKiB});
+  const Meter meter;
   std::array<MPI_Request, 2> requests{};
   in.irecv(previous_rank(), 0, requests.data());
   kernel.start();
   must(cudaMemcpyAsync(out.data(), source.data(), kKiB, cudaMemcpyDeviceToDevice, nullptr));
   out.isend(next_rank(), 0, &requests[1]);
-  int done = 0;
-  for (const double start = MPI_Wtime(); done == 0 && MPI_Wtime() - start < 0.02;)
-    must(MPI_Test(&requests[1], &done, MPI_STATUS_IGNORE));
-  EXPECT_EQ(done, 0);
+  expect_pending(requests[1], 0.02);
   kernel.expect_still_running();
   must(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE));
+  expect_moved(meter, 2, kKiB);
   EXPECT_TRUE(in.holds(previous_rank() + 1));
 }
 
@@ -129,6 +148,7 @@ TEST(MessagesBeside, WaitForAnEventThatTheDefaultStreamWaitsFor) {
   const Parcel out({kKiB});
   const Parcel in({kKiB});
   const int next = next_rank();
+  const Meter meter;
   for (int round = 0; round < kRounds; ++round) {
     source.fill(kRounds * world_rank() + round + 1);
     kernel.start();
@@ -140,14 +160,12 @@ TEST(MessagesBeside, WaitForAnEventThatTheDefaultStreamWaitsFor) {
     const cudaError_t queued = cudaStreamWaitEvent(nullptr, written, 0);
     out.isend(next, 0, &requests[1]);
     must(queued);
-    int done = 0;
-    for (const double start = MPI_Wtime(); done == 0 && MPI_Wtime() - start < 0.005;)
-      must(MPI_Test(&requests[1], &done, MPI_STATUS_IGNORE));
-    EXPECT_EQ(done, 0);
+    expect_pending(requests[1], 0.005);
     kernel.expect_still_running();
     must(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE));
     EXPECT_TRUE(in.holds(kRounds * previous_rank() + round + 1));
   }
+  expect_moved(meter, 2L * kRounds, kKiB);
   must(cudaEventDestroy(written));
 }
 
@@ -155,8 +173,10 @@ TEST(MessagesBeside, LeaveACaptureIntact) {
   const Parcel out({kKiB, Memory::kAsync}, world_rank() + 1);
   const Parcel in({kKiB});
   Recording recording(StreamKind::kBlocking);
+  const Meter meter;
   recording.begin();
   swap_with_neighbours(out, in);
+  expect_moved(meter, 2, kKiB);
   recording.expect_intact();
   EXPECT_TRUE(in.holds(previous_rank() + 1));
 }
